@@ -24,6 +24,8 @@ MIN_SHADOW_DEPTH = 0.3
 BASE_HEIGHT_M = 0.02
 LEVEL_NORMAL = 0.9
 """A surface whose normal points up by this much looks like something to stand on."""
+LEDGE_REACH_PX = 6
+"""How near to a target's lowest point a ledge seems to touch it, at the nominal width."""
 
 
 class Rejected(Exception):
@@ -120,6 +122,16 @@ def check_clear_of_edges(shot: Shot, resolution: Resolution) -> None:
         require(not 0.15 < (np.abs(heights - level) < 0.03).mean() < 0.9, "lines up with an edge")
 
 
+def check_clear_of_ledges(shot: Shot, resolution: Resolution) -> None:
+    """The same for a top too thin for `check_clear_of_edges` to find, such as an upstand's or a window frame's."""
+    base, bottom = _base_pixels(shot, resolution), shot.extent(resolution)[1, 1]
+    reach = LEDGE_REACH_PX * resolution[0] / NOMINAL_WIDTH_PX
+    columns, rows = np.linspace(base[:, 0].min(), base[:, 0].max(), 5), np.linspace(bottom - reach, bottom + reach, 41)
+    heights = np.nan_to_num(_level_heights(shot, columns, rows, resolution), nan=-np.inf)
+    on_ledge = heights.max(axis=0) > heights[0] + BASE_HEIGHT_M
+    require(on_ledge.sum() < 2, "lines up with a ledge")
+
+
 def seen_against_own_support(shot: Shot, lift_m: float, resolution: Resolution) -> bool:
     """Whether a lifted target could be taken for a larger one that stands further back."""
     level = shot.points()[:, 1].min() - lift_m
@@ -130,14 +142,22 @@ def _heights_behind_base(shot: Shot, resolution: Resolution) -> Array:
     """For rays in a band round the target's base: the height of the level surface hit, or NaN."""
     (left, top), (right, bottom) = shot.extent(resolution)
     band = np.clip(0.3 * (bottom - top), *np.multiply((12, 28), resolution[0] / NOMINAL_WIDTH_PX))
+    highest = min(_base_pixels(shot, resolution)[:, 1].min() - band / 2, bottom - band)
+    return _level_heights(shot, np.linspace(left, right, 7), np.linspace(highest, bottom + band, 11), resolution)
+
+
+def _base_pixels(shot: Shot, resolution: Resolution) -> Array:
     points = shot.points()
-    base = points[points[:, 1] <= points[:, 1].min() + BASE_HEIGHT_M]
-    highest = min(shot.camera.project(base, resolution)[:, 1].min() - band / 2, bottom - band)
-    pixels = np.stack(np.meshgrid(np.linspace(left, right, 7), np.linspace(highest, bottom + band, 11)))
-    rays = shot.camera.rays(pixels.reshape(2, -1).T, resolution)
+    return shot.camera.project(points[points[:, 1] <= points[:, 1].min() + BASE_HEIGHT_M], resolution)
+
+
+def _level_heights(shot: Shot, columns: Array, rows: Array, resolution: Resolution) -> Array:
+    """(rows, columns) heights of the level surface seen at each pixel without the target, or NaN."""
+    rays = shot.camera.rays(np.stack(np.meshgrid(columns, rows)).reshape(2, -1).T, resolution)
     distances, normals = shot.stage.cast(shot.camera.position, rays)
     level = np.isfinite(distances) & (normals[:, 1] > LEVEL_NORMAL)
-    return np.where(level, shot.camera.position[1] + rays[:, 1] * np.where(level, distances, 0), np.nan)
+    heights = shot.camera.position[1] + rays[:, 1] * np.where(level, distances, np.nan)
+    return heights.reshape(len(rows), len(columns))
 
 
 def check_frame(

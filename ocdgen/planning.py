@@ -213,6 +213,8 @@ class Planner:
         if condition and condition.edit and not condition.edit.present:
             config = config.model_copy(update={"min_contrast": 0})
         try:
+            if condition:
+                condition.confirm(shot, config)
             frame = shot.stage.render(shot.placement, shot.camera, self._config.resolution, self._quality)
             appearance = check_frame(shot, frame, config, self._backend.record, silhouette)
         except Rejected as reason:

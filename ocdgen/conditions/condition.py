@@ -113,6 +113,9 @@ class Condition(ABC):
     def check(self, shot: Shot, config: Config) -> None:  # noqa: B027
         """Raise `Rejected` if a shot that passed the common checks breaks a rule of this condition."""
 
+    def confirm(self, shot: Shot, config: Config) -> None:  # noqa: B027
+        """Like `check`, but only for a shot about to be rendered, so that it cannot sway a set that passes."""
+
     def is_ideal(self, shot: Shot, config: Config) -> bool:
         """Whether a usable shot is also a good one; see `steers`."""
         return True

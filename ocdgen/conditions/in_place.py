@@ -4,7 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from ocdgen.checks import Rejected, Shot, check_lift_is_visible, require, seen_against_own_support
+from ocdgen.checks import (
+    Rejected,
+    Shot,
+    check_clear_of_ledges,
+    check_lift_is_visible,
+    require,
+    seen_against_own_support,
+)
 from ocdgen.conditions.condition import Base, Condition
 from ocdgen.config import Config
 from ocdgen.scene import Camera, Placement, vector
@@ -34,6 +41,10 @@ class Gravity(Condition):
     def check(self, shot: Shot, config: Config) -> None:
         if self.lift_m >= PLAIN_LIFT_M:
             check_lift_is_visible(shot, self.lift_m, config.resolution)
+
+    def confirm(self, shot: Shot, config: Config) -> None:
+        if self.lift_m >= PLAIN_LIFT_M:
+            check_clear_of_ledges(shot, config.resolution)
 
     def is_ideal(self, shot: Shot, config: Config) -> bool:
         plain = self.required and self.lift_m >= PLAIN_LIFT_M

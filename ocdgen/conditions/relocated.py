@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from ocdgen.catalog import is_floor
-from ocdgen.checks import LEVEL_NORMAL, Rejected, Shot, check_clear_of_edges, require
+from ocdgen.checks import LEVEL_NORMAL, Rejected, Shot, check_clear_of_edges, check_clear_of_ledges, require
 from ocdgen.conditions.condition import Base, Condition, Draft, Place
 from ocdgen.config import Config
 from ocdgen.scene import Backdrop, Placement, Room, vector, yaw_matrix
@@ -91,3 +91,6 @@ class GravityCoOccurrence(Condition):
         distances, normals = shot.stage.cast(shot.placement.center, shot.camera.axes()[2])
         require(distances[0] > 1 or normals[0, 1] < LEVEL_NORMAL, "seems to rest on what is behind")
         check_clear_of_edges(shot, config.resolution)
+
+    def confirm(self, shot: Shot, config: Config) -> None:
+        check_clear_of_ledges(shot, config.resolution)

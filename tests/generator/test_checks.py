@@ -8,7 +8,7 @@ import pytest
 from ocdgen import load_config
 from ocdgen.backends.builtin import kit
 from ocdgen.backends.builtin.pieces import Light, Piece
-from ocdgen.checks import Rejected, Shot, check_frame, check_geometry, check_lift_is_visible
+from ocdgen.checks import Rejected, Shot, check_clear_of_ledges, check_frame, check_geometry, check_lift_is_visible
 from ocdgen.dataset.format import BackendRecord
 from ocdgen.scene import Camera
 from tests.generator.helpers import TABLE, stage_with
@@ -105,6 +105,14 @@ def test_a_lift_must_be_plain_to_see():
     sideways = [Light((0.1, 1.3, 2), 3, size=(1.5, 1.5), direction=(1, 0, 0))]
     assert verdict(stage_with(lights=sideways)) == "shadow too faint"
     assert verdict(stage_with(table="#101010")) == "shadow too faint"
+
+
+@pytest.mark.parametrize("resolution", [(1280, 1024), (320, 256)])
+@pytest.mark.parametrize(("top_m", "expected"), [(0.83, None), (0.868, "lines up with a ledge"), (0.92, None)])
+def test_a_lifted_target_must_not_seem_to_stand_on_a_thin_ledge(resolution, top_m, expected):
+    upstand = kit.box(1.5, top_m - 0.75, 0.012).move(2, 0.75, 1.82)
+    shot = shot_on(stage_with(upstand), lift=0.25)
+    assert reason(check_clear_of_ledges, shot, resolution) == expected
 
 
 def test_pictures_are_checked_against_what_was_asked():
