@@ -9,7 +9,7 @@ table = dataset.dataframe()
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-__version__ = "0.1.0"
+__version__ = "0.1.1"
 
 if TYPE_CHECKING:
     from ocdgen.backends.builtin.assets.listing import list_assets

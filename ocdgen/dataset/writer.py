@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from ocdgen import __version__
 from ocdgen.dataset import coco
 from ocdgen.dataset.balance import balance_page
 from ocdgen.dataset.format import ANNOTATIONS, BALANCE, GALLERY, LEDGER, MANIFEST, ROWS, Manifest
@@ -36,6 +37,9 @@ class Writer:
         """Mark the dataset as incomplete until these jobs are stored."""
         self._pending = set(entry_ids)
         if entry_ids:
+            if self.manifest.versions.get("ocdgen") != __version__:
+                versions = self.manifest.versions | {"ocdgen-resumed": __version__}
+                self.manifest = self.manifest.model_copy(update={"versions": versions})
             self._write_manifest(self.manifest.model_copy(update={"complete": False, "pending": len(entry_ids)}))
             write_ledger(self.folder, self.entries.values())
 
@@ -127,13 +131,18 @@ def check_folder(folder: Path, manifest: Manifest) -> Manifest | None:
             f"{folder} was made with the simulator '{earlier.backend.simulator}', not '{manifest.backend.simulator}'. "
             "Use that one, or choose another folder with --out."
         )
-    release = earlier.versions.get("ocdgen")
-    if release != manifest.versions["ocdgen"] and not manifest.samples:
+    release = earlier.versions.get("ocdgen", "")
+    if _series(release) != _series(manifest.versions["ocdgen"]) and not manifest.samples:
         raise OcdError(
             f"{folder} was made by ocdgen {release}, whose pictures may differ from this release's. "
             "Resume it with that release, or choose another folder with --out."
         )
     return earlier
+
+
+def _series(release: str) -> list[str]:
+    """Releases that differ only in their last number draw a scene alike."""
+    return release.split(".")[:2]
 
 
 def _first_difference(key: str, there: object, here: object) -> tuple[str, object, object]:
