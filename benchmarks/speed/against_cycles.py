@@ -14,7 +14,7 @@ import time
 import venv
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import groupby
+from itertools import cycle, groupby
 from pathlib import Path
 
 import click
@@ -107,8 +107,14 @@ def side_by_side(pictures: dict[str, Image.Image], path: Path) -> None:
 
 
 def spread(items: Sequence[ocdgen.Item], count: int) -> list[ocdgen.Item]:
-    count = min(count, len(items))
-    return [items[(2 * index + 1) * len(items) // (2 * count)] for index in range(count)]
+    """Items from evenly spaced sets, taking the conditions in turn."""
+    conditions = cycle(dict.fromkeys(item.row.condition for item in items))
+    chosen = {}
+    for index, condition in zip(range(count), conditions, strict=False):
+        alike = [item for item in items if item.row.condition == condition]
+        item = alike[(2 * index + 1) * len(alike) // (2 * count)]
+        chosen[item.row.id] = item
+    return list(chosen.values())
 
 
 @click.command(help=__doc__, context_settings={"show_default": True})
