@@ -29,7 +29,7 @@ sets = 2
 splits = ["test", "train"]
 train_images = 2
 train_apartments = 1
-apartments = [1]
+apartments = [0]
 resolution = "160x128"
 background = "noise"
 """
@@ -157,6 +157,25 @@ def test_nothing_is_overwritten_unasked(config, unbroken, tmp_path):
     assert contents(tmp_path) == before
 
 
+def test_a_patch_release_resumes_a_build_and_says_so_and_another_release_refuses(config, unbroken, tmp_path):
+    for name, content in unbroken.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_bytes(content)
+    (tmp_path / "train/images/train-mug-00001.png").unlink()
+
+    def made_by(release):
+        stored = unbroken["dataset.json"].replace(f'"{ocdgen.__version__}"'.encode(), f'"{release}"'.encode(), 1)
+        (tmp_path / "dataset.json").write_bytes(stored)
+
+    made_by("0.0.9")
+    with pytest.raises(ocdgen.OcdError, match=r"made by ocdgen 0\.0\.9"):
+        ocdgen.build_dataset(tmp_path, config)
+    made_by("0.1.0")
+    versions = ocdgen.build_dataset(tmp_path, config).manifest.versions
+    assert (versions["ocdgen"], versions["ocdgen-resumed"]) == ("0.1.0", ocdgen.__version__)
+    assert ocdgen.verify(tmp_path) == []
+
+
 def test_unrelated_settings_change_nothing(config, unbroken, tmp_path):
     fewer = ocdgen.build_dataset(tmp_path, config, classes="mug", sets=1, splits="test", background="grey")
     for item in fewer:
@@ -188,7 +207,7 @@ def test_floors_take_at_most_a_third_of_sets():
     for name in ("mug", "book", "toothbrush"):
         floors = []
         for index in range(18):
-            draft = Draft(backend, config, catalog()[name], backend.target(name, "test", 0, 0), backend.rooms(1), index)
+            draft = Draft(backend, config, catalog()[name], backend.target(name, "test", 0, 0), backend.rooms(0), index)
             condition = CoOccurrence()
             condition.prepare(draft, stream(name, index))
             floors.append(is_floor(condition.places[0][1].kind))
