@@ -48,7 +48,7 @@ TINY_OPTIONS = {
     r"python .*figures.py": "--count 2",
     r"python .*simulated.py": "--classes apple,book,mug --backbone tiny-siglip --trials 60 --epochs 1",
     r"python .*context_similarity.py": "--triplets 800 --stimuli 50 --dimensions 32 --rank 2",
-    r"python .*crtnet_evaluation.py": "--rounds 1",
+    r"python .*crtnet_evaluation.py": "--rounds 1 --layers 1",
     r"python .*against_cycles.py": "--classes mug --resolution 80x64 --cycles-images 0 --reference-images 1",
     r"python .*scaling.py": "--classes mug --sets 1 --workers 1",
 }

@@ -16,10 +16,10 @@ from ocdgen.build import workers
 from tests.assets.makers import png
 from tests.docs.desk import Desk
 from tests.docs.manual import ROOT, command_groups, python_examples
+from tests.docs.services import ON_ONE_LOCAL_WORKER, pretend_slurm, run_caddy
 from tests.study.participants import take_part
 
-NOT_OURS = ("pip ", "caddy ")
-RUN_BY_CI_ITSELF = ("make test", "make lint")
+RUN_BY_CI_ITSELF = ("make test", "make lint", 'pip install -e ".[models]"', "pip install --no-deps virtualhome")
 TINY = {"apartments": (0,), "sets": 1, "train_images": 4, "val_images": 1, "train_apartments": 1, "val_apartments": 1}
 REMEMBERED = {}
 
@@ -96,18 +96,21 @@ def test_the_commands_run(group, desk):
             desk.run(re.search(r"demo:.*\n\t\$\(BIN\)/(.*)", (ROOT / "Makefile").read_text())[1])
         elif line == "pip install ./examples/upside_down":
             desk.install(ROOT / "examples" / "upside_down")
-        elif not line.startswith(NOT_OURS + RUN_BY_CI_ITSELF):
+        elif line.startswith("caddy "):
+            run_caddy(line)
+        elif line not in RUN_BY_CI_ITSELF:
             desk.run(line)
 
 
 @pytest.mark.parametrize("code", python_examples(), ids=lambda code: code.splitlines()[0][:60])
 def test_the_python_examples_run(code, desk, monkeypatch):
-    if "dask_jobqueue" in code:
-        pytest.skip("it needs Slurm")
     monkeypatch.setattr("ocdgen.backends.builtin.objects.registry.GENERATORS", {})
-    for name in set(re.findall(r'"([\w./-]+)"', code)) - {"study"}:  # The example makes its own study.
+    for name in set(re.findall(r'"([\w./-]+)"', code)) - {"study", "ocd-paper"}:  # The examples make these.
         desk.provide(name)
     tiny = {'backbone="dinov2-small"': 'weights="random"', "8000": "0", "trials=12": "trials=3"}
+    if "SLURMCluster" in code:
+        pretend_slurm(Path.cwd(), monkeypatch)
+        tiny |= ON_ONE_LOCAL_WORKER
     for real, small in tiny.items():
         code = code.replace(real, small)
     exec(code, {})
