@@ -18,11 +18,12 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session", autouse=True)
 def shared_rooms():
-    """Builds in this process make each room once. Those in other processes, which must match them, do not."""
+    """Builds in this process make and light each room once. Other processes, which must match them, do not."""
     from ocdgen.backends.builtin import backend
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(backend, "make_room", lru_cache(25)(backend.make_room))
+        patch.setattr(backend, "PreparedRoom", lru_cache(25)(backend.PreparedRoom))
         yield
 
 

@@ -7,20 +7,28 @@ import sys
 from pathlib import Path
 
 import pytest
+from numba.core.caching import UserProvidedCacheLocator
 
 import ocdgen
+from ocdgen.files import cache_folder
 
 CHECKOUT = Path(__file__).resolve().parents[1]
+RENDERER = Path("ocdgen/backends/builtin/renderer")
 
 
-@pytest.fixture(scope="module")
-def home(tmp_path_factory):
-    """Both copies go to one place with one date, so that only the first compiles its kernels."""
-    return tmp_path_factory.mktemp("home")
+def lend_kernels(site, cache):
+    """Give the copy the checkout's compiled kernels, which Numba finds by their source's folder and date."""
+    for source in (CHECKOUT / RENDERER).glob("*.py"):
+        shutil.copystat(source, site / RENDERER / source.name)
+    ours, theirs = (
+        UserProvidedCacheLocator.get_suitable_cache_subpath(root / RENDERER / "passes.py") for root in (CHECKOUT, site)
+    )
+    for folder in cache_folder().glob(f"kernels/*/{ours}"):
+        shutil.copytree(folder, cache / "kernels" / folder.parent.name / theirs)
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_copy_renders_in_a_folder_with_spaces(source, home, tmp_path):
+def test_an_installed_copy_renders_in_a_folder_with_spaces(source, tmp_path):
     pip = [sys.executable, "-m", "pip", "--quiet"]
     if source == "wheel":
         subprocess.run([*pip, "wheel", "--no-deps", "--wheel-dir", tmp_path, CHECKOUT], check=True)
@@ -29,15 +37,13 @@ def test_an_installed_copy_renders_in_a_folder_with_spaces(source, home, tmp_pat
         requirement = f"git+{CHECKOUT.as_uri()}"
     else:
         pytest.skip("this is not a git checkout")
-    site, folder = home / "site packages", tmp_path / "my stimuli"
-    shutil.rmtree(site, ignore_errors=True)
+    site, folder = tmp_path / "site packages", tmp_path / "my stimuli"
     subprocess.run([*pip, "install", "--no-deps", "--target", site, requirement], check=True)
     assert all((site / name / "py.typed").exists() for name in ("ocdgen", "ocd_models", "ocd_benchmarks"))
 
-    for path in site.rglob("*.py"):
-        os.utime(path, (0, 0))
     folder.mkdir()
-    cache = home / "cache"
+    cache = tmp_path / "cache"
+    lend_kernels(site, cache)
     options = {"cwd": folder, "env": os.environ | {"PYTHONPATH": str(site), "OCDGEN_CACHE": str(cache)}, "text": True}
     where = subprocess.check_output([sys.executable, "-c", "import ocdgen; print(ocdgen.__file__)"], **options)
     assert where.startswith(str(site))

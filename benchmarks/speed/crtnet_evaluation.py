@@ -29,7 +29,7 @@ TOLERANCE = 1e-3
 class PlainCRTNet(nn.Module):
     """torchvision's DenseNet and torch's decoder layers, whose self-attention is skipped."""
 
-    def __init__(self) -> None:
+    def __init__(self, layers: int) -> None:
         super().__init__()
         self.context_encoder, self.target_encoder = (
             nn.ModuleDict({"encoder": torchvision.models.densenet169().features}) for _ in range(2)
@@ -40,7 +40,7 @@ class PlainCRTNet(nn.Module):
         )
         self.positional_encoding = nn.ParameterDict({"positional_encoding": torch.randn(49, 1, WIDTH)})
         self.decoder_layers = nn.TransformerDecoderLayer(WIDTH, 8)
-        self.decoder = nn.TransformerDecoder(self.decoder_layers, 6)
+        self.decoder = nn.TransformerDecoder(self.decoder_layers, layers)
         self.classifier = nn.Linear(WIDTH, CLASSES)
 
     def forward(self, images: Tensor, crops: Tensor, boxes: Tensor) -> Tensor:
@@ -86,14 +86,15 @@ def compare(label: str, plain: Callable[[], Tensor], ours: Callable[[], Tensor],
 @click.command(help=__doc__, context_settings={"show_default": True})
 @click.option("--rounds", default=15)
 @click.option("--threads", default=1, help="With one, CPU time is measured.")
+@click.option("--layers", default=6, help="Of the decoder; the paper has six.")
 @torch.no_grad()
-def main(rounds: int, threads: int) -> None:
+def main(rounds: int, threads: int, layers: int) -> None:
     torch.set_num_threads(threads)
     torch.manual_seed(0)
     image, crops = torch.randn(1, 3, 224, 224), torch.randn(BOXES, 3, 224, 224)
     boxes, owners = torch.rand(BOXES, 4) / 2, torch.zeros(BOXES, dtype=torch.long)
 
-    plain = PlainCRTNet()
+    plain = PlainCRTNet(layers)
     settle_statistics(plain, crops)
     plain.eval()
     with tempfile.TemporaryDirectory() as folder:

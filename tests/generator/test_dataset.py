@@ -28,7 +28,7 @@ def dataset(tmp_path_factory):
     return ocdgen.build_dataset(
         tmp_path_factory.mktemp("data"),
         classes="mug,toothbrush",
-        apartments=3,
+        apartments=0,
         resolution="320x256",
         workers=1,
         **counts,

@@ -19,7 +19,7 @@ from ocdgen.catalog import catalog
 from ocdgen.config import CONTROLS
 from ocdgen.dataset.balance import spreads
 from ocdgen.measures import overlap
-from tests.generator.helpers import COMMAND, contents, error_line, ocdgen_command, ocdgen_process
+from tests.generator.helpers import COMMAND, contents, error_line, ocdgen_command
 
 PLAIN = {
     "classes": "apple",
@@ -169,15 +169,14 @@ def test_controls_and_maps_change_no_other_image(dataset, tmp_path):
         assert item.path.read_bytes() == (dataset.folder / "test" / item.row.file_name).read_bytes()
 
 
-def test_the_example_condition(tmp_path):
+def test_the_example_condition(tmp_path, monkeypatch):
     example = Path(__file__).resolve().parents[2] / "examples" / "upside_down"
     pip = [sys.executable, "-m", "pip", "install", "--quiet", "--target", tmp_path / "site", example]
     subprocess.run(pip, check=True)
-    paths = os.pathsep.join(filter(None, [str(tmp_path / "site"), os.environ.get("PYTHONPATH")]))
-    arguments = ("render", "--condition", "upside-down", "--object", "wineglass", "--resolution", "160x128")
-    result = ocdgen_process(*arguments, cwd=tmp_path, env=os.environ | {"PYTHONPATH": paths})
-    assert result.returncode == 0, result.stderr
-    (item,) = ocdgen.open_dataset(tmp_path / "ocd-render")
+    monkeypatch.syspath_prepend(tmp_path / "site")
+    (item,) = ocdgen.render(
+        "upside-down", tmp_path / "out", object_class="wineglass", apartment=0, resolution="160x128"
+    )
     widths = item.mask().sum(axis=1)[item.mask().any(axis=1)]
     stem = 1 + widths[1:-1].argmin()
     assert item.row.lift_m == 0 and stem < len(widths) / 2

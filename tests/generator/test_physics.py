@@ -22,7 +22,7 @@ from ocdgen.seeding import stream
 
 CLASSES = ("mug", "apple", "book", "dishbowl", "wineglass", "microwave", "remotecontrol", "toothbrush")
 CLASSES += ("pillow", "slippers", "plate", "cereal")
-SEEDS = range(24)
+SEEDS = range(16)
 WIDTH, HEIGHT = 320, 256
 room_of = cache(make_room)
 

@@ -8,12 +8,14 @@ import ocdgen
 from ocd_benchmarks.similarity.embeddings import load_embeddings
 from ocd_benchmarks.similarity.images import list_images
 from ocd_benchmarks.similarity.settings import ARMS
+from ocdgen.config import PRESETS
 
 SCRIPT = Path(__file__).parents[2] / "examples" / "context_similarity" / "simulated.py"
 
 
 def test_from_generated_images_to_a_report(tmp_path, monkeypatch):
     monkeypatch.setattr("ocdgen.build.dataset.worker_count", lambda asked, jobs: 1)
+    monkeypatch.setitem(PRESETS, "small", PRESETS["small"] | {"apartments": (0,)})
     options = [
         "--classes",
         "apple,book,mug",

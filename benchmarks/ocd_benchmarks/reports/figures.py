@@ -52,3 +52,4 @@ def saved_figure(path: Path, *, size: tuple[float, float] = (6.5, 3.6)) -> Itera
             content = io.BytesIO()
             figure.savefig(content, format=kind, dpi=PNG_DPI, metadata=metadata)
             write_atomic(path.with_suffix(f".{kind}"), content.getvalue())
+            figure.set_layout_engine(None)  # The PDF keeps the PNG's layout, which is slow to find.
