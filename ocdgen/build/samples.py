@@ -63,7 +63,7 @@ def render(
     condition = pick("condition", condition, (*CONDITIONS, *control_names()))
     resolved = resolved.model_copy(update={"controls": () if condition in CONDITIONS else (condition,)})
     connection = Connection.of(simulator_url, simulator_exe)
-    with closing(open_backend(resolved, connection, progress=progress)) as backend:
+    with closing(open_backend(resolved, connection, progress=progress, spare_core=True)) as backend:
         job = list_jobs(resolved, backend)[0]
         identity = stable_hash(__version__, resolved.model_dump_json(exclude={*_FINISH, "controls"}))
         set_id = f"{job.class_name}-{identity % 2**32:08x}"

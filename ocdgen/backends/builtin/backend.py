@@ -1,6 +1,7 @@
 """The built-in backend."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from importlib.metadata import version
 
@@ -26,7 +27,9 @@ class BuiltinBackend:
     max_room_height_m = 3.0
     requests = 0
 
-    def __init__(self, config: Config, show_progress: bool = False) -> None:
+    def __init__(self, config: Config, show_progress: bool = False, *, spare_core: bool = False) -> None:
+        """With `spare_core`, each room is lit on a second thread while the next is furnished."""
+        self._helper = ThreadPoolExecutor(1) if spare_core else None
         self._config, self._show_progress = config, show_progress
         self._imports = Imports(config)
         self.prepared_room = lru_cache(len(ROOMS))(self._prepare_room)
@@ -80,11 +83,15 @@ class BuiltinBackend:
     def close(self) -> None:
         self.forget()
         self.prepared_target.cache_clear()
+        if self._helper:
+            self._helper.shutdown(wait=False, cancel_futures=True)
 
     def _prepare_room(self, apartment: int, kind: str) -> PreparedRoom:
-        return PreparedRoom(
-            make_room(apartment, kind, self._imports.substitute(apartment, apartment in TEST_APARTMENTS))
-        )
+        substitute = self._imports.substitute(apartment, apartment in TEST_APARTMENTS)
+        room = PreparedRoom(make_room(apartment, kind, substitute))
+        if self._helper:
+            room.light_ahead(self._helper)
+        return room
 
     def _prepare_target(self, class_name: str, instance: str) -> PreparedTarget:
         if imported := self._imports.target(class_name, instance):

@@ -1,5 +1,6 @@
 """The built-in backend's answers about one target in one room."""
 
+from concurrent.futures import Executor, Future
 from functools import cached_property
 
 import numpy as np
@@ -51,10 +52,15 @@ class PreparedRoom:
 
     def __init__(self, furnished: FurnishedRoom) -> None:
         self.furnished = furnished
+        self._lighting: Future[LitRoom] | None = None
+
+    def light_ahead(self, helper: Executor) -> None:
+        self._lighting = self._lighting or helper.submit(LitRoom, self.furnished)
 
     @cached_property
     def lit(self) -> LitRoom:
-        return LitRoom(self.furnished)
+        under_way = self._lighting and not self._lighting.cancel()
+        return self._lighting.result() if self._lighting and under_way else LitRoom(self.furnished)
 
     @cached_property
     def mirrors(self) -> list[Mirror]:

@@ -1,6 +1,7 @@
 """Smooth random fields, in space for displacement and on a torus for textures."""
 
 from collections.abc import Callable
+from functools import lru_cache
 
 import cv2
 import numpy as np
@@ -36,7 +37,8 @@ def noise2(rng: Rng, size: int, cells: int | tuple[int, int], octaves: int = 3) 
     return total
 
 
+@lru_cache(64)
 def _wrapped_weights(size: int, count: int) -> Picture:
     """(size, count) cubic interpolation weights for a sequence that repeats."""
     thrice = np.tile(np.eye(count, dtype=np.float32), (3, 1))
-    return cv2.resize(thrice, (count, 3 * size), interpolation=cv2.INTER_CUBIC)[size : 2 * size]
+    return cv2.resize(thrice, (count, 3 * size), interpolation=cv2.INTER_CUBIC)[size : 2 * size].copy()
