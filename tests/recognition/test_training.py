@@ -242,6 +242,20 @@ def test_a_corrupt_test_image_stops_the_run_or_is_counted(dataset, benchmarks, t
     assert "1 targets of data were left out" in benchmarks(*flags, "--skip-invalid")
 
 
+def test_a_run_can_test_the_first_sets_of_each_class(make_dataset, benchmarks, coco_file, tmp_path, no_report):
+    data = make_dataset(
+        tmp_path / "data", classes=("mug", "pie"), sets=5, conditions=[("normal", 0, 1), ("size", 0, 2)]
+    )
+    command = ("run", "crop-only", *TINY, "--epochs", 1, "--out", tmp_path / "run")
+    benchmarks(*command, "--data", data, "--sets", 6, fails="Give --sets from 1 to 5")
+    benchmarks(*command, "--data", coco_file(), "--sets", 1, fails="Leave out --sets")
+
+    assert "leaves out 8 images" in benchmarks(*command, "--data", data, "--sets", 3)
+    sizes = read_run(tmp_path / "run").trials.groupby("set_id").size()
+    assert sizes.to_dict() == {f"test-{name}-{number}": 2 for name in ("mug", "pie") for number in range(3)}
+    benchmarks(*command, "--data", data, fails="differs in its test data")
+
+
 def test_testing_on_the_training_images_is_flagged(benchmarks, coco_file, tmp_path, no_report):
     file = coco_file()
     flags = ("--data", file, "--train-data", file, *TINY, "--epochs", 1, "--out", tmp_path / "out")

@@ -66,6 +66,7 @@ data_options = combine(
 )
 testing_options = combine(
     data_options,
+    click.option("--sets", type=click.IntRange(1), help="Test on the first so many matched sets of each class."),
     click.option("--skip-invalid", is_flag=True, help="Leave out, and count, bad images and boxes."),
     click.option("--device", type=choice(("auto", "cpu")), default="auto", help="auto takes a GPU if there is one."),
     click.option("--mixed-precision", type=choice(("no", "bf16", "fp16")), default="no", show_default=True),

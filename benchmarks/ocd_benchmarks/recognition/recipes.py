@@ -103,6 +103,8 @@ class Testing:
     device: str = "auto"
     mixed_precision: str = "no"
     show_progress: bool = True
+    sets: int | None = None
+    """Test on the first so many matched sets of each class. By default, on all."""
 
 
 @dataclass(frozen=True)

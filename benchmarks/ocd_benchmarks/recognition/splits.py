@@ -1,5 +1,6 @@
 """The training and validation targets that go with a test set."""
 
+from collections import defaultdict
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -28,7 +29,8 @@ class Splits:
 
 def load_test(testing: Testing) -> TargetSet:
     """The test targets, not yet checked."""
-    return load_targets(testing.data, testing.dataset, images=testing.images, condition=testing.condition)
+    data = load_targets(testing.data, testing.dataset, images=testing.images, condition=testing.condition)
+    return data if testing.sets is None else _first_sets(data, testing.sets)
 
 
 def checked(data: TargetSet, testing: Testing, label: str = "test") -> TargetSet:
@@ -61,6 +63,21 @@ def load_splits(testing: Testing, training: Training) -> Splits:
     test = checked(shared.restrict(test), testing)
     notes = (*train.notes, *val.notes, *_overlap_notes(train, val, test))
     return Splits(train, val, test, labels, tuple(dict.fromkeys(notes)))
+
+
+def _first_sets(data: TargetSet, count: int) -> TargetSet:
+    """Whole sets, in the order of their ids: those that a build with `--sets COUNT` would hold."""
+    if data.format != "ocdgen":
+        raise OcdError(f"{data.source} is not a dataset that ocdgen built. Leave out --sets.")
+    by_class = defaultdict(set)
+    for target in data.targets:
+        by_class[target.class_name].add(target.set_id)
+    most = max(map(len, by_class.values()))
+    if not 1 <= count <= most:
+        raise OcdError(f"{data.source} has at most {most:,} sets of a class. Give --sets from 1 to {most:,}.")
+    kept = {set_id for ids in by_class.values() for set_id in sorted(ids)[:count]}
+    note = f"Only the first {count:,} set(s) of each class were tested, which leaves out {{}} images."
+    return data.keeping((target for target in data.targets if target.set_id in kept), note)
 
 
 def _has_val(folder: Path) -> bool:
