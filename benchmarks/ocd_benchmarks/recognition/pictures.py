@@ -18,6 +18,8 @@ BOX_SLACK_PX = 1.5
 """Annotations are rounded, so a box may pass the image's edge by this much."""
 MAX_IMAGE_MB = 200
 CHECK_THREADS = 4
+_CHECKED_SIZES: dict[str, tuple[int, int]] = {}
+"""By hash, so that runs in one process, such as the ablations, decode an image for one check only."""
 
 
 def open_image(path: Path) -> Image.Image:
@@ -66,10 +68,10 @@ def _check_image(targets: list[Target]) -> list[Target | str]:
     path = targets[0].path
     try:
         content = _read(path)
-        size = _decode(content, path).size
+        digest = hashlib.sha256(content).hexdigest()
+        size = _CHECKED_SIZES[digest] = _CHECKED_SIZES.get(digest) or _decode(content, path).size
     except OcdError as error:
         return [str(error)]
-    digest = hashlib.sha256(content).hexdigest()
     results: list[Target | str] = []
     for target in targets:
         problem = box_problem(target.box, size)
