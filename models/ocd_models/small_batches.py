@@ -1,5 +1,6 @@
 """Faster evaluation of small batches. The layers keep their weights, their names and their results."""
 
+import math
 from typing import Any
 
 import torch
@@ -40,8 +41,21 @@ def _norm_and_relu(norm: Any, features: Tensor) -> Tensor:
     return torch.batch_norm(features, norm.weight, norm.bias, *statistics, False, 0.0, norm.eps, True).relu_()
 
 
+class TanhGelu(nn.GELU):
+    """The same function through a sigmoid: on a CPU, torch's tanh takes a tenth of SigLIP's time."""
+
+    def __init__(self) -> None:
+        super().__init__(approximate="tanh")
+
+    def forward(self, features: Tensor) -> Tensor:
+        if not features.is_cpu or features.dtype != torch.float32 or features.requires_grad:
+            return super().forward(features)
+        gain = math.sqrt(8 / math.pi)
+        return (features * features).mul_(0.044715 * gain).add_(gain).mul_(features).sigmoid_().mul_(features)
+
+
 def speed_up(net: nn.Module) -> None:
-    """Put `net` in channels-last order, and give its layers the faster forward passes above."""
+    """Put `net` in channels-last order, and give its convolutions and dense blocks the faster passes above."""
     net.to(memory_format=torch.channels_last)
     for layer in net.modules():
         if type(layer) is DenseBlock:

@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from ocd_models.base import Inputs, Output, Recognizer, box_masks, needed, per_box
+from ocd_models.small_batches import TanhGelu
 from ocd_models.weights import ModelError, digest, download_error
 
 DEFAULT_MODELS = {"siglip": "google/siglip-base-patch16-224", "clip": "openai/clip-vit-base-patch32"}
@@ -97,4 +98,8 @@ def _load(model: str | Path) -> tuple[Any, Any]:
         raise download_error(str(model), error) from error
     if not hasattr(net, "get_text_features") or loading["missing_keys"]:
         raise ModelError(f"{model} is not a complete SigLIP or CLIP model. Try {DEFAULT_MODELS['siglip']}.")
+    if getattr(net.config.vision_config, "hidden_act", None) == "gelu_pytorch_tanh":
+        for layer in list(net.vision_model.modules()):
+            if hasattr(layer, "activation_fn"):
+                layer.activation_fn = TanhGelu()
     return net.eval(), processor

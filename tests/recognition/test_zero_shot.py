@@ -11,6 +11,7 @@ from ocd_benchmarks.recognition.runs import read_run
 from ocd_benchmarks.recognition.sources.load import load_targets
 from ocd_models import ZeroShot
 from ocd_models.base import Inputs
+from ocd_models.small_batches import TanhGelu
 
 
 @pytest.fixture(scope="module")
@@ -48,6 +49,11 @@ def test_the_crop_gets_the_probabilities_of_the_librarys_own_pipeline(
     expected = CLIPModel.from_pretrained(tiny_clip)(**given).logits_per_image[0].softmax(0)
     assert trial.prediction == data.classes[expected.argmax()]
     assert trial.probability == pytest.approx(float(expected.max()), abs=2e-3)
+
+
+def test_the_faster_gelu_equals_torchs():
+    values = torch.cat([torch.linspace(-12, 12, 2001), torch.tensor([-1e6, 0, 1e6])])
+    torch.testing.assert_close(TanhGelu()(values), torch.nn.functional.gelu(values, approximate="tanh"))
 
 
 def test_the_mark_frames_the_box_without_covering_it(tiny_clip):
