@@ -41,6 +41,7 @@ TINY_OPTIONS = {
     r"ocdgen build-dataset .*recognisability": "--splits test",
     r"ocdgen assets install": "--from tiny.sh3f",
     r"benchmarks run (crtnet|crop-only|catnet|ablations)": TINY_NETWORK,
+    r"benchmarks .*--sets": "--sets 1",
     r"benchmarks run siglip": "--weights tiny-siglip",
     r"benchmarks judge": "--model tiny-siglip --room-images 1",
     r"benchmarks embed .": "--backbone tiny-siglip",

@@ -91,9 +91,10 @@ def authors_file(name):
 
 MAKERS = {
     **dict.fromkeys(
-        ("ocd-dataset", "ocd-demo", "ocd-756", "data"),
+        ("ocd-dataset", "ocd-demo", "ocd-paper", "data"),
         lambda desk, path: desk.run(f"ocdgen build-dataset --out {path}"),
     ),
+    "runs/crop-only": lambda desk, path: desk.run("benchmarks run crop-only"),
     "runs/crtnet": lambda desk, path: desk.run("benchmarks run crtnet"),
     "runs/crtnet/model.safetensors": lambda desk, path: desk.run("benchmarks run crtnet"),
     "study": lambda desk, path: desk.run("benchmarks study create --data data --out study"),
