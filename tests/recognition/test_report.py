@@ -3,9 +3,11 @@ import shutil
 
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 
 from ocd_benchmarks.recognition import analysis
 from ocd_benchmarks.recognition.report.build import _ablation_notes, _named_apart, report_runs
+from ocd_benchmarks.recognition.report.changes import _draw_curve
 from ocd_benchmarks.recognition.runs import Answer, make_run, write_run
 from ocd_benchmarks.recognition.sources.load import load_targets
 from ocdgen.errors import OcdError
@@ -58,6 +60,15 @@ def test_changes_are_paired_by_set_and_binned_on_the_base_size(doses):
     pooled = changes.loc["size ×4", "all"]
     assert (pooled.sets, pooled.lost, pooled.gained, pooled.low, pooled.high) == (16, 8, 0, -0.75, -0.25)
     assert (pooled.p, pooled.p_holm) == pytest.approx((2 / 256, 6 * 2 / 256))
+
+
+def test_accuracy_bars_end_at_0_and_100_percent_and_change_bars_stay_whole():
+    columns = ["dose", "sets", "baseline", "accuracy", "change", "low", "high"]
+    rows = pd.DataFrame([(0.1, 9, 0.9, 1.0, 0.1, 0.0, 0.3), (0.5, 9, 0.9, 0.1, -0.8, -1.0, -0.6)], columns=columns)
+    left, right = Figure().subplots(1, 2)
+    _draw_curve(left, right, rows, 0.0, 0.0, {"color": "black"})
+    for axes, ends in ((left, [90, 100, 0, 30]), (right, [0, 30, -100, -60])):
+        assert [y for bar in axes.collections[0].get_segments() for _, y in bar] == pytest.approx(ends)
 
 
 def test_people_are_averaged_by_image_before_pairing(doses):

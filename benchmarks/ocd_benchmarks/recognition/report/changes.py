@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
@@ -150,11 +151,12 @@ def _draw_curve(
 ) -> None:
     normal = rows.baseline.to_numpy()[rows.sets.to_numpy().argmax()]
     x = rows.dose.to_numpy() + nudge
-    errors = 100 * pd.concat([rows.change - rows.low, rows.high - rows.change], axis=1).clip(lower=0).T
-    for axes, values, start in ((left, rows.accuracy, normal), (right, rows.change, 0.0)):
+    reach = np.array([rows.change - rows.low, rows.high - rows.change]).clip(min=0)
+    possible = np.minimum(reach, [rows.accuracy, 1 - rows.accuracy])
+    for axes, values, start, errors in ((left, rows.accuracy, normal, possible), (right, rows.change, 0.0, reach)):
         line = sorted([(untouched + nudge, 100 * start), *zip(x, 100 * values, strict=True)])
         axes.plot(*zip(*line, strict=True), color=look["color"], linewidth=1)
-        axes.errorbar(x, 100 * values, errors.to_numpy(), linestyle="none", markersize=4.5, lw=1, **look)
+        axes.errorbar(x, 100 * values, 100 * errors, linestyle="none", markersize=4.5, lw=1, **look)
         axes.plot(untouched + nudge, 100 * start, marker="*", markersize=9, color=look["color"])
 
 
