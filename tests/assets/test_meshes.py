@@ -1,6 +1,7 @@
 """Mesh files as people really have them: what survives, and what is refused."""
 
 import io
+import struct
 
 import numpy as np
 import pytest
@@ -20,6 +21,7 @@ from tests.assets.makers import BLUE, GREEN, QUAD, RED, YELLOW, box, gltf, png, 
 
 PLY_HEADER = "ply\nformat ascii 1.0\n{}element vertex 4\nproperty float x\nproperty float y\nproperty float z\n{}"
 PLY_FACE = "element face 1\nproperty list uchar int vertex_indices\n"
+PLY_COLOUR = "".join(f"property uchar {name}\n" for name in ("red", "green", "blue"))
 
 
 def load(path):
@@ -98,9 +100,37 @@ def test_face_colours_stay_sharp(tmp_path):
 
 
 def test_a_coloured_quad_in_a_ply_keeps_its_colour(tmp_path):
-    colour = "".join(f"property uchar {name}\n" for name in ("red", "green", "blue"))
-    text = PLY_HEADER.format("", "") + PLY_FACE + colour + "end_header\n0 0 0\n1 0 0\n1 1 0\n0 1 0\n4 0 1 2 3 0 255 0\n"
+    header = PLY_HEADER.format("", "") + PLY_FACE + PLY_COLOUR
+    text = header + "end_header\n0 0 0\n1 0 0\n1 1 0\n0 1 0\n4 0 1 2 3 0 255 0\n"
     assert quarters(load(written(tmp_path / "a.ply", text))) == [GREEN] * 4
+
+
+def tiled_ply(sides, encoding):
+    """A red, a green, a blue and a yellow regular polygon, one in each quarter."""
+    points, faces = [], []
+    for count, centre in zip(sides, [(-1, 1), (1, 1), (-1, -1), (1, -1)], strict=True):
+        faces.append(range(len(points), len(points) + count))
+        angles = np.linspace(0, 2 * np.pi, count, endpoint=False)
+        points += [(centre[0] + np.cos(angle), centre[1] + np.sin(angle), 0) for angle in angles]
+    rows = [("<3f", point) for point in points]
+    for face, colour in zip(faces, (RED, GREEN, BLUE, YELLOW), strict=True):
+        rows.append((f"<B{len(face)}i3B", (len(face), *face, *colour)))
+    header = PLY_HEADER.format("", "").replace("vertex 4", f"vertex {len(points)}").replace("ascii", encoding)
+    header += PLY_FACE.replace("face 1", "face 4") + PLY_COLOUR + "end_header\n"
+    if encoding == "ascii":
+        return header + "".join(" ".join(map(str, values)) + "\n" for _, values in rows)
+    return header.encode() + b"".join(struct.pack(layout, *values) for layout, values in rows)
+
+
+@pytest.mark.parametrize(
+    ("sides", "encoding"),
+    [
+        *(([count] * 4, encoding) for count in (3, 4, 6) for encoding in ("ascii", "binary_little_endian")),
+        ([6, 4, 3, 4], "ascii"),
+    ],
+)
+def test_each_polygon_of_a_ply_keeps_its_own_colour(tmp_path, sides, encoding):
+    assert quarters(load(written(tmp_path / "a.ply", tiled_ply(sides, encoding)))) == [RED, GREEN, BLUE, YELLOW]
 
 
 def test_an_obj_saved_on_another_machine_reads_alike(tmp_path):

@@ -64,7 +64,7 @@ def _scene_surfaces(source: MeshSource) -> Iterator[Surface]:
 
 
 def _ply_surfaces(source: MeshSource) -> Iterator[Surface]:
-    """Polygons are split here, as trimesh would drop their colours in doing so."""
+    """Polygons are split here, as trimesh would misread concave ones."""
     textured = source.looks[""].texture is not None
     read = trimesh.exchange.ply.load_ply(io.BytesIO(source.geometry), fix_texture=textured, skip_materials=True)
     if read.get("faces") is None:
@@ -80,6 +80,9 @@ def _ply_surfaces(source: MeshSource) -> Iterator[Surface]:
     if (by_vertex := read.get("vertex_colors")) is not None:
         colors = _unit_colors(by_vertex)[faces]
     elif (by_face := read.get("face_colors")) is not None:
+        if polygons.shape[1] > 3:  # Some releases of trimesh repeat and reorder these colours for their own triangles.
+            stored = read["metadata"]["_ply_raw"]["face"]["data"]
+            by_face = np.column_stack([stored[channel] for channel in ("red", "green", "blue")])
         if len(by_face) != len(polygons):
             raise OcdError(f"{source.path} colours a mix of polygons. Triangulate it, and export it again.")
         colors = np.repeat(_unit_colors(by_face), 3 * (polygons.shape[1] - 2), axis=0).reshape(-1, 3, 3)
