@@ -3,7 +3,7 @@
 import click
 
 from ocd_benchmarks.recognisability.command import judge
-from ocd_benchmarks.recognition import commands as recognition
+from ocd_benchmarks.recognition.commands import checkpoints, outside, report, scoring, training
 from ocd_benchmarks.similarity import commands as similarity
 from ocd_benchmarks.study.commands import study
 from ocdgen.terminal import Group, Program
@@ -24,7 +24,7 @@ main.add_command(judge)
 main.add_command(study)
 main.add_command(similarity.embed)
 run.add_command(similarity.context_similarity)
-for command in recognition.MODEL_COMMANDS:
+for command in (*training.MODEL_COMMANDS, *outside.MODEL_COMMANDS):
     run.add_command(command)
-for command in recognition.COMMANDS:
+for command in (checkpoints.evaluate, checkpoints.predict, scoring.score, report.report):
     main.add_command(command)

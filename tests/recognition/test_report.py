@@ -8,8 +8,8 @@ from matplotlib.figure import Figure
 from ocd_benchmarks.recognition import analysis
 from ocd_benchmarks.recognition.report.build import _ablation_notes, _named_apart, report_runs
 from ocd_benchmarks.recognition.report.changes import _draw_curve
-from ocd_benchmarks.recognition.runs import Answer, make_run, write_run
 from ocd_benchmarks.recognition.sources.load import load_targets
+from ocd_benchmarks.runs.format import Answer, make_run, write_run
 from ocdgen.errors import OcdError
 
 EXTRA = (("normal", 0, 1), ("gravity", 0.05, 1), ("gravity", 0.25, 1), ("upside-down", 0, 1))

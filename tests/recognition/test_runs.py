@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ocd_benchmarks.recognition.runs import Answer, make_run, read_run, write_run
-from ocd_benchmarks.recognition.sources.generated import generated_targets, nominal_values
+from ocd_benchmarks.runs.format import Answer, make_run, read_run, write_run
+from ocd_benchmarks.runs.generated import generated_targets, nominal_values
 from ocdgen.errors import OcdError
 
 

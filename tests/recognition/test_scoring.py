@@ -7,8 +7,8 @@ from PIL import Image
 from scipy.io import savemat
 
 from ocd_benchmarks.recognition.labels import paper_labels, share_classes
-from ocd_benchmarks.recognition.runs import read_run
 from ocd_benchmarks.recognition.sources.load import load_targets
+from ocd_benchmarks.runs.format import read_run
 from ocdgen.catalog import catalog
 
 pytestmark = pytest.mark.usefixtures("no_report")

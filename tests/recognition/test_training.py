@@ -15,8 +15,8 @@ from safetensors.torch import load_file
 
 from ocd_benchmarks.recognition import recipes
 from ocd_benchmarks.recognition.features import FeatureCache
-from ocd_benchmarks.recognition.runs import read_run
 from ocd_benchmarks.recognition.training import Trainer
+from ocd_benchmarks.runs.format import read_run
 from ocd_models import load_checkpoint
 
 TINY = ("--backbone", "test_resnet", "--weights", "random", "--device", "cpu")

@@ -6,9 +6,9 @@ import torch
 from transformers import CLIPConfig, CLIPModel, CLIPProcessor, CLIPTokenizer
 
 from ocd_benchmarks.recognition.batches import crop
-from ocd_benchmarks.recognition.pictures import open_image
-from ocd_benchmarks.recognition.runs import read_run
 from ocd_benchmarks.recognition.sources.load import load_targets
+from ocd_benchmarks.runs.format import read_run
+from ocd_benchmarks.runs.pictures import open_image
 from ocd_models import ZeroShot
 from ocd_models.base import Inputs
 from ocd_models.small_batches import TanhGelu

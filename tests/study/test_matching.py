@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ocd_benchmarks.study.matching import Matcher, plain
+from ocd_benchmarks.runs.matching import Matcher, plain
 from ocdgen.catalog import catalog
 
 NAMES = {name: known.names for name, known in catalog().items()}

@@ -7,9 +7,9 @@ from click.testing import CliRunner
 
 from ocd_benchmarks.cli import main
 from ocd_benchmarks.recognition.report.consistency import consistency_section
-from ocd_benchmarks.recognition.runs import Answer, make_run, write_run
-from ocd_benchmarks.recognition.sources.generated import generated_targets
 from ocd_benchmarks.reports.page import Note
+from ocd_benchmarks.runs.format import Answer, make_run, write_run
+from ocd_benchmarks.runs.generated import generated_targets
 from ocd_benchmarks.study.score import score_study
 from ocd_benchmarks.tables import read_table
 from tests.study.participants import take_part

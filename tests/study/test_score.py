@@ -5,8 +5,8 @@ import pytest
 from click.testing import CliRunner
 
 from ocd_benchmarks.cli import main
-from ocd_benchmarks.recognition.runs import read_run
-from ocd_benchmarks.recognition.sources.generated import generated_targets
+from ocd_benchmarks.runs.format import read_run
+from ocd_benchmarks.runs.generated import generated_targets
 from ocd_benchmarks.study.marking import stored_sessions
 from ocd_benchmarks.study.score import score_study
 from ocdgen.errors import OcdError

@@ -4,16 +4,16 @@ from importlib import import_module
 from typing import Any
 
 _HOMES = {
-    "Testing": "recipes",
-    "Training": "recipes",
-    "evaluate_checkpoint": "evaluation",
-    "predict": "prediction",
-    "read_run": "runs",
-    "report_runs": "report.build",
-    "run_ablations": "experiment",
-    "run_model": "experiment",
-    "run_zero_shot": "evaluation",
-    "score_predictions": "scoring",
+    "Testing": ".recipes",
+    "Training": ".recipes",
+    "evaluate_checkpoint": ".evaluation",
+    "predict": ".prediction",
+    "read_run": "..runs.format",
+    "report_runs": ".report.build",
+    "run_ablations": ".experiment",
+    "run_model": ".experiment",
+    "run_zero_shot": ".evaluation",
+    "score_predictions": ".scoring",
 }
 __all__ = list(_HOMES)
 
@@ -22,4 +22,4 @@ def __getattr__(name: str) -> Any:
     """Import on first use, so that scoring and `--help` need no torch."""
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    return getattr(import_module(_HOMES[name], __name__), name)

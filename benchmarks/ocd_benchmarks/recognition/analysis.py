@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from ocd_benchmarks.recognition.sources.generated import PAPER_DOSES
-from ocd_benchmarks.recognition.targets import ALL_SIZES
+from ocd_benchmarks.runs.generated import PAPER_DOSES
+from ocd_benchmarks.runs.targets import ALL_SIZES
 from ocd_benchmarks.statistics.bootstrap import Interval, mean_interval
 from ocd_benchmarks.statistics.correlation import pearson_interval
 from ocd_benchmarks.statistics.paired import ALPHA, holm, sign_flip_test, smallest_detectable

@@ -12,8 +12,8 @@ from PIL import Image, ImageEnhance, ImageOps
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
-from ocd_benchmarks.recognition.pictures import open_image
-from ocd_benchmarks.recognition.targets import Box, Target
+from ocd_benchmarks.runs.pictures import open_image
+from ocd_benchmarks.runs.targets import Box, Target
 from ocd_models.base import Inputs, Recognizer
 from ocdgen.seeding import Rng, stream
 

@@ -15,10 +15,10 @@ from ocd_benchmarks.recognition import folders
 from ocd_benchmarks.recognition.inference import Feeder, infer, model_errors, start_accelerator
 from ocd_benchmarks.recognition.labels import paper_labels, share_classes
 from ocd_benchmarks.recognition.recipes import READOUT_ABLATIONS, Testing
-from ocd_benchmarks.recognition.runs import Answer, Run, make_run
 from ocd_benchmarks.recognition.sources.coco import read_coco
 from ocd_benchmarks.recognition.splits import checked, load_test
-from ocd_benchmarks.recognition.targets import TargetSet
+from ocd_benchmarks.runs.format import Answer, Run, make_run
+from ocd_benchmarks.runs.targets import TargetSet
 from ocd_models.base import Recognizer
 from ocd_models.checkpoints import Checkpoint, load_checkpoint
 from ocd_models.crtnet import ABLATIONS, CRTNet

@@ -26,10 +26,10 @@ from ocd_benchmarks.recognition.recipes import (
     Training,
 )
 from ocd_benchmarks.recognition.report.build import report_runs
-from ocd_benchmarks.recognition.runs import Run
 from ocd_benchmarks.recognition.splits import Splits, load_splits
-from ocd_benchmarks.recognition.targets import TargetSet
 from ocd_benchmarks.recognition.training import History, Split, Trainer
+from ocd_benchmarks.runs.format import Run
+from ocd_benchmarks.runs.targets import TargetSet
 from ocd_benchmarks.tables import write_table
 from ocd_models import crtnet
 from ocd_models.base import Recognizer

@@ -16,8 +16,8 @@ from accelerate import Accelerator
 from accelerate.utils import send_to_device
 
 from ocd_benchmarks.recognition.batches import Preprocessing, Request, in_image_order
-from ocd_benchmarks.recognition.pictures import open_image
-from ocd_benchmarks.recognition.targets import Target
+from ocd_benchmarks.runs.pictures import open_image
+from ocd_benchmarks.runs.targets import Target
 from ocd_models.base import Recognizer, per_box
 from ocdgen.errors import OcdError
 from ocdgen.files import cache_folder, write_atomic

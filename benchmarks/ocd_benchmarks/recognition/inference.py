@@ -12,7 +12,7 @@ from accelerate.utils import gather_object, send_to_device
 from ocd_benchmarks.recognition.batches import Feed, PictureFeed, Preprocessing, in_image_order
 from ocd_benchmarks.recognition.features import FeatureCache
 from ocd_benchmarks.recognition.recipes import Testing
-from ocd_benchmarks.recognition.targets import Target
+from ocd_benchmarks.runs.targets import Target
 from ocd_models.base import Recognizer
 from ocd_models.weights import ModelError
 from ocdgen.errors import OcdError

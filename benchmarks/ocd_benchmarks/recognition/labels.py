@@ -8,7 +8,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
-from ocd_benchmarks.recognition.targets import TargetSet
+from ocd_benchmarks.runs.targets import TargetSet
 from ocdgen.catalog import catalog
 from ocdgen.errors import OcdError
 

@@ -10,10 +10,10 @@ from PIL import ImageOps
 from ocd_benchmarks.recognition.batches import Preprocessing
 from ocd_benchmarks.recognition.evaluation import checkpoint_subject
 from ocd_benchmarks.recognition.inference import model_errors
-from ocd_benchmarks.recognition.pictures import box_problem, open_image
 from ocd_benchmarks.recognition.report.examples import draw_attention
-from ocd_benchmarks.recognition.targets import Box, Target
 from ocd_benchmarks.reports.figures import saved_figure
+from ocd_benchmarks.runs.pictures import box_problem, open_image
+from ocd_benchmarks.runs.targets import Box, Target
 from ocdgen.errors import OcdError
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from ocd_benchmarks.recognition.targets import Paths
+from ocd_benchmarks.runs.targets import Paths
 from ocdgen.errors import OcdError, pick
 
 DEFAULT_DATA = "ocd-dataset"

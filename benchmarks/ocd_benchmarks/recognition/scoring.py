@@ -8,10 +8,10 @@ from pathlib import Path
 
 from ocd_benchmarks.recognition import folders
 from ocd_benchmarks.recognition.labels import coco_name, paper_labels, plain, share_classes
-from ocd_benchmarks.recognition.runs import TRIALS_FILE, Answer, Kind, Run, make_run
 from ocd_benchmarks.recognition.sources import cut_and_paste
 from ocd_benchmarks.recognition.sources.load import annotation_files, load_targets
-from ocd_benchmarks.recognition.targets import Paths, Target, TargetSet, as_paths
+from ocd_benchmarks.runs.format import TRIALS_FILE, Answer, Kind, Run, make_run
+from ocd_benchmarks.runs.targets import Paths, Target, TargetSet, as_paths
 from ocd_benchmarks.tables import read_table
 from ocdgen.catalog import catalog
 from ocdgen.errors import OcdError, unknown_name

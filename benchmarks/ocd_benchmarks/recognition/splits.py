@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ocd_benchmarks.recognition.labels import share_classes
-from ocd_benchmarks.recognition.pictures import check_pictures
 from ocd_benchmarks.recognition.recipes import Testing, Training
 from ocd_benchmarks.recognition.sources.load import load_targets
-from ocd_benchmarks.recognition.targets import TargetSet, as_paths
+from ocd_benchmarks.runs.pictures import check_pictures
+from ocd_benchmarks.runs.targets import TargetSet, as_paths
 from ocdgen.dataset.reader import read_manifest
 from ocdgen.errors import OcdError
 from ocdgen.seeding import stable_hash

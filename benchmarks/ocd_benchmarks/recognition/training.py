@@ -18,7 +18,7 @@ from torch import Tensor
 from ocd_benchmarks.recognition.batches import Feed, Request
 from ocd_benchmarks.recognition.inference import infer
 from ocd_benchmarks.recognition.recipes import Recipe
-from ocd_benchmarks.recognition.targets import Target
+from ocd_benchmarks.runs.targets import Target
 from ocd_models.base import Recognizer
 from ocdgen.errors import OcdError
 from ocdgen.files import write_atomic

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
-from ocd_benchmarks.study.matching import spelling
+from ocd_benchmarks.runs.matching import spelling
 from ocd_benchmarks.study.messages import Answer
 from ocd_benchmarks.study.store import Participant
 from ocdgen.dataset.format import Row

@@ -7,9 +7,9 @@ from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
 
+from ocd_benchmarks.runs.matching import plain
 from ocd_benchmarks.study.exclusions import Trial
 from ocd_benchmarks.study.marking import Marking
-from ocd_benchmarks.study.matching import plain
 from ocd_benchmarks.study.messages import Answer
 from ocd_benchmarks.study.store import Participant
 from ocd_benchmarks.tables import write_table

@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from statistics import median
 
-from ocd_benchmarks.recognition import runs
-from ocd_benchmarks.recognition.sources.generated import generated_targets
+from ocd_benchmarks.runs import format as runs
+from ocd_benchmarks.runs.generated import generated_targets
 from ocd_benchmarks.study import exports
 from ocd_benchmarks.study import words as vocabulary
 from ocd_benchmarks.study.exclusions import EXPOSURE_TOLERANCE_MS

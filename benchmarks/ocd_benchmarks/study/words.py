@@ -5,8 +5,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
+from ocd_benchmarks.runs.matching import Matcher, plain
 from ocd_benchmarks.study.exclusions import Trial
-from ocd_benchmarks.study.matching import Matcher, plain
 from ocd_benchmarks.tables import read_table, write_table
 from ocdgen.errors import OcdError, pick
 

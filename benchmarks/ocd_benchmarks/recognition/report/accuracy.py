@@ -12,9 +12,9 @@ from matplotlib.patches import Patch
 
 from ocd_benchmarks.recognition import analysis
 from ocd_benchmarks.recognition.report import style
-from ocd_benchmarks.recognition.runs import Run
 from ocd_benchmarks.reports.figures import saved_figure
 from ocd_benchmarks.reports.page import MISSING, Block, Note, Picture, Section, Table
+from ocd_benchmarks.runs.format import Run
 from ocd_benchmarks.tables import write_table
 from ocdgen.catalog import catalog
 from ocdgen.dataset.format import CONDITIONS

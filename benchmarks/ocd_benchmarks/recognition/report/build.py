@@ -10,8 +10,8 @@ import pandas as pd
 
 from ocd_benchmarks.recognition import analysis
 from ocd_benchmarks.recognition.report import accuracy, changes, classes, consistency, examples, style
-from ocd_benchmarks.recognition.runs import COLUMNS, RUN_FILE, TRIALS_FILE, Run, read_run, write_trials
 from ocd_benchmarks.reports.page import Block, Note, Section, Table, write_report
+from ocd_benchmarks.runs.format import COLUMNS, RUN_FILE, TRIALS_FILE, Run, read_run, write_trials
 from ocd_benchmarks.tables import write_table
 from ocdgen.errors import OcdError
 from ocdgen.files import locked, write_atomic

@@ -12,10 +12,10 @@ from matplotlib.lines import Line2D
 
 from ocd_benchmarks.recognition import analysis
 from ocd_benchmarks.recognition.report import style
-from ocd_benchmarks.recognition.runs import Run
-from ocd_benchmarks.recognition.targets import ALL_SIZES
 from ocd_benchmarks.reports.figures import saved_figure
 from ocd_benchmarks.reports.page import MISSING, Block, Note, Picture, Section, Table
+from ocd_benchmarks.runs.format import Run
+from ocd_benchmarks.runs.targets import ALL_SIZES
 from ocd_benchmarks.statistics.paired import ALPHA
 from ocd_benchmarks.tables import write_table
 

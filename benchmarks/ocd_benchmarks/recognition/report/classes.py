@@ -9,9 +9,9 @@ import pandas as pd
 
 from ocd_benchmarks.recognition import analysis
 from ocd_benchmarks.recognition.report import style
-from ocd_benchmarks.recognition.runs import Run
 from ocd_benchmarks.reports.figures import saved_figure
 from ocd_benchmarks.reports.page import Block, Picture, Section, Table
+from ocd_benchmarks.runs.format import Run
 from ocd_benchmarks.tables import write_table
 
 MOST_CONFUSIONS = 8

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ocd_benchmarks.recognition.report import style
-from ocd_benchmarks.recognition.runs import Run
 from ocd_benchmarks.reports.figures import BLUE, saved_figure
 from ocd_benchmarks.reports.page import MISSING, Block, Note, Picture, Section, Table
+from ocd_benchmarks.runs.format import Run
 from ocd_benchmarks.statistics.consistency import Consistency, human_consistency, model_consistency
 from ocd_benchmarks.tables import write_table
 

@@ -11,13 +11,13 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from ocd_benchmarks.recognition import analysis
-from ocd_benchmarks.recognition.pictures import open_image
 from ocd_benchmarks.recognition.report import style
-from ocd_benchmarks.recognition.runs import Run
 from ocd_benchmarks.recognition.sources.load import load_targets
-from ocd_benchmarks.recognition.targets import Target
 from ocd_benchmarks.reports.figures import GREEN, RED, YELLOW, saved_figure
 from ocd_benchmarks.reports.page import Block, Note, Picture, Section
+from ocd_benchmarks.runs.format import Run
+from ocd_benchmarks.runs.pictures import open_image
+from ocd_benchmarks.runs.targets import Target
 from ocdgen.errors import OcdError
 from ocdgen.seeding import stable_hash
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ocd_benchmarks.recognition.sources.coco import coco_targets, read_json
 from ocd_benchmarks.recognition.sources.matlab import read_variable
-from ocd_benchmarks.recognition.targets import Target, TargetSet
+from ocd_benchmarks.runs.targets import Target, TargetSet
 from ocdgen.errors import OcdError
 
 FILE_NAME = re.compile(r"trial_(?P<set>(?P<bin>[1-4])_\d+_\d+)_screen2_imgtype_(?P<type>\d+)\.\w+")

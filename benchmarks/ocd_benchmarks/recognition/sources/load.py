@@ -7,9 +7,9 @@ from typing import Any, get_args
 
 from ocd_benchmarks.recognition.sources.coco import coco_targets, original_ocd_targets
 from ocd_benchmarks.recognition.sources.cut_and_paste import cut_and_paste_targets
-from ocd_benchmarks.recognition.sources.generated import generated_targets
 from ocd_benchmarks.recognition.sources.unrel import unrel_targets
-from ocd_benchmarks.recognition.targets import Format, Paths, TargetSet, as_paths
+from ocd_benchmarks.runs.generated import generated_targets
+from ocd_benchmarks.runs.targets import Format, Paths, TargetSet, as_paths
 from ocdgen.dataset.format import ANNOTATIONS, CONDITIONS, MANIFEST
 from ocdgen.errors import OcdError, pick
 

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import ExifTags, Image
 
 from ocd_benchmarks.recognition.sources.matlab import read_variable
-from ocd_benchmarks.recognition.targets import Box, Target, TargetSet
+from ocd_benchmarks.runs.targets import Box, Target, TargetSet
 from ocdgen.errors import OcdError
 
 

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from ocd_benchmarks.recognition.targets import Box, Target, TargetSet
+from ocd_benchmarks.runs.targets import Box, Target, TargetSet
 from ocdgen.errors import OcdError
 from ocdgen.terminal import progress
 

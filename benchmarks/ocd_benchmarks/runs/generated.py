@@ -6,7 +6,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
 
-from ocd_benchmarks.recognition.targets import Target, TargetSet
+from ocd_benchmarks.runs.targets import Target, TargetSet
 from ocdgen.catalog import catalog
 from ocdgen.dataset.format import Manifest, Row, size_bin
 from ocdgen.dataset.reader import open_dataset

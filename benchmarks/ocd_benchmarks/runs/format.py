@@ -20,7 +20,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, ValidationError
 
-from ocd_benchmarks.recognition.targets import Format, Target, TargetSet
+from ocd_benchmarks.runs.targets import Format, Target, TargetSet
 from ocd_benchmarks.tables import Row, read_table, write_table
 from ocdgen.errors import OcdError, first_problem
 from ocdgen.files import read_text, write_atomic

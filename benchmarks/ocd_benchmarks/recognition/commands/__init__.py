@@ -1,0 +1,1 @@
+"""The recognition commands. Each imports its heavy libraries only when it runs."""
