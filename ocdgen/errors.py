@@ -2,6 +2,7 @@
 
 import difflib
 import importlib.util
+import unicodedata
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
@@ -27,16 +28,17 @@ def unknown_name(what: str, name: str, valid: Iterable[str]) -> OcdError:
     return OcdError(f"Unknown {what} {name!r}. Did you mean {nearest[0]!r}?{choices}")
 
 
+def plain_name(name: str) -> str:
+    """What two spellings of one name share: it has no letter case, white space, hyphens or underscores."""
+    return "".join(c for c in unicodedata.normalize("NFKC", name).casefold() if not (c.isspace() or c in "-_"))
+
+
 def pick(what: str, name: str, valid: Iterable[str]) -> str:
-    """The valid name that `name` spells, forgiving letter case, spaces, hyphens and underscores."""
-
-    def plain(text: str) -> str:
-        return "".join(c for c in text.lower() if c not in " -_")
-
-    names = {plain(option): option for option in valid}
-    if plain(name) not in names:
+    """The valid name that `name` spells, forgiving what `plain_name` does."""
+    names = {plain_name(option): option for option in valid}
+    if plain_name(name) not in names:
         raise unknown_name(what, name, names.values())
-    return names[plain(name)]
+    return names[plain_name(name)]
 
 
 def first_problem(error: "ValidationError") -> str:

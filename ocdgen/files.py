@@ -1,11 +1,15 @@
-"""Writing that survives a kill, folder locks, and reading text as people save it."""
+"""Reading text as people save it, writing that survives a kill, and claiming an output folder."""
 
-import codecs
+import json
+import math
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
+import charset_normalizer
+import tomli
 from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 
@@ -13,11 +17,68 @@ from ocdgen.errors import OcdError
 
 LOCK_NAME = ".lock"
 PARTIAL_SUFFIX = ".partial"
+ENCODINGS = ("utf_8", "utf_16", "cp1252", "latin_1")
+"""In order of preference. Latin-1 has a character for the five bytes that Windows-1252 lacks."""
+MAX_RECORD_MB = 200
+
+_SYSTEM_FILES = {"thumbs.db", "desktop.ini", "__macosx", "lost+found"}
+_BINARY_KINDS = {
+    (".zip", ".tar", ".gz", ".tgz", ".bz2", ".xz", ".7z", ".rar"): "an archive. Unpack it, and give what it holds",
+    (".xlsx", ".xls", ".ods", ".numbers"): "a spreadsheet. Save it as CSV, and give that file",
+    (".npy", ".npz"): "a NumPy file, where a text file is needed. Check that it is the right file",
+}
 
 
 def cache_folder() -> Path:
     """The user's cache for ocdgen; `OCDGEN_CACHE` overrides it."""
     return Path(os.environ.get("OCDGEN_CACHE") or user_cache_path("ocdgen"))
+
+
+def decode_text(content: bytes) -> str:
+    """Text in the first of `ENCODINGS` that fits (UTF-16 needs its BOM), with every line ending in `\\n`."""
+    fits = charset_normalizer.from_bytes(
+        content, cp_isolation=list(ENCODINGS), threshold=math.inf, preemptive_behaviour=False
+    )
+    text = str(min(fits, key=lambda fit: ENCODINGS.index(fit.encoding)))
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def read_text(path: Path, *, limit_mb: float) -> str:
+    """A user's text file, decoded as by `decode_text`."""
+    if not path.is_file():
+        raise OcdError(f"There is no file at {path}. Check the path.")
+    for suffixes, kind in _BINARY_KINDS.items():
+        if path.suffix.lower() in suffixes:
+            raise OcdError(f"{path} is {kind}.")
+    if path.stat().st_size > limit_mb * 1e6:
+        raise OcdError(f"{path} is larger than the limit of {limit_mb:g} MB. Check that it is the right file.")
+    text = decode_text(path.read_bytes())
+    if "\0" in text:
+        raise OcdError(f"{path} is not a text file in UTF-8, UTF-16 or Windows-1252. Check that it is the right file.")
+    return text
+
+
+def read_json(path: Path, *, limit_mb: float, remedy: str = "Correct it, or copy it again.") -> Any:
+    """A JSON file's content. Whatever is wrong with it ends in one line that closes with `remedy`."""
+    return _parse(path, "JSON", json.loads, limit_mb, remedy)
+
+
+def read_toml(path: Path, *, limit_mb: float, remedy: str = "Correct it.") -> dict[str, Any]:
+    """A TOML file's content, as `read_json`. Unlike `tomllib`, `tomli` bounds the parts of a dotted key."""
+    return _parse(path, "TOML", tomli.loads, limit_mb, remedy)
+
+
+def _parse(path: Path, language: str, parse: Callable[[str], Any], limit_mb: float, remedy: str) -> Any:
+    text = read_text(path, limit_mb=limit_mb)
+    try:
+        return parse(text)
+    except (json.JSONDecodeError, tomli.TOMLDecodeError) as error:
+        problem = str(error)
+    except RecursionError:
+        problem = "it is nested too deeply"
+    except ValueError:
+        problem = "a number has too many digits"
+    raise OcdError(f"{path} is not valid {language}: {problem}. {remedy}")
 
 
 def write_atomic(path: Path, content: bytes | str) -> None:
@@ -51,20 +112,68 @@ def locked(folder: Path) -> Iterator[None]:
         lock.release()
 
 
-def read_text(path: Path, *, limit_mb: float) -> str:
-    """Decode a user's text file: UTF-8 or UTF-16 with any BOM, else Windows-1252. Lines end in `\\n`."""
-    if not path.is_file():
-        raise OcdError(f"There is no file at {path}. Check the path.")
-    if path.stat().st_size > limit_mb * 1e6:
-        raise OcdError(f"{path} is larger than the limit of {limit_mb:g} MB. Check that it is the right file.")
-    raw = path.read_bytes()
-    if raw.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        text = raw.decode("utf-16", errors="replace")
-    else:
-        try:
-            text = raw.decode("utf-8-sig")
-        except UnicodeDecodeError:
-            text = raw.decode("cp1252", errors="replace")
-    if "\0" in text:
-        raise OcdError(f"{path} is not a text file. Save it as UTF-8 text.")
-    return text.replace("\r\n", "\n").replace("\r", "\n")
+@contextmanager
+def claimed(
+    folder: Path,
+    writes: Sequence[str] = ("*",),
+    *,
+    record: str | None = None,
+    differs: Callable[[Any], str | None] = lambda stored: None,
+    overwrite: bool | None = None,
+) -> Iterator[Any]:
+    """Hold an output folder for one job, refusing it if the job would replace other work.
+
+    `writes` are glob patterns of what the job writes; by default it needs the folder to itself. `record` names
+    the JSON file in which a job says what it is, and which the caller writes. `differs(stored)` tells how the
+    stored job differs from this one, in words that follow "FOLDER holds", or None if this one may go on there.
+    `overwrite` is the command's `--overwrite`, or None if it has no such flag.
+
+    Yields the stored record when the job goes on with its own earlier work, and None when it starts afresh.
+    """
+
+    def earlier_work() -> Any:
+        stored, conflict = _compare(folder, writes, record, differs)
+        if conflict and not overwrite:
+            flag = "" if overwrite is None else ", or add --overwrite"
+            raise OcdError(f"{folder} holds {conflict}. Choose another --out{flag}.")
+        return stored
+
+    earlier_work()  # Before locking too, so that a refusal leaves no lock file in a stranger's folder.
+    with locked(folder):
+        yield earlier_work()
+
+
+def _compare(
+    folder: Path, writes: Sequence[str], record: str | None, differs: Callable[[Any], str | None]
+) -> tuple[Any, str | None]:
+    """The stored record if it is this job's, and otherwise what is in the way, if anything."""
+    found = (path for pattern in writes for path in sorted(folder.glob(pattern)) if not is_litter(path))
+    in_the_way = next((name for path in found if (name := path.relative_to(folder).as_posix()) != record), None)
+    if record is None or not (folder / record).exists():
+        return None, in_the_way and f"other work ({in_the_way})"
+    try:
+        stored = read_json(folder / record, limit_mb=MAX_RECORD_MB)
+    except OcdError:
+        return None, f"a {record} that is damaged"
+    try:
+        difference = differs(stored)
+    except (LookupError, TypeError, AttributeError, ValueError):
+        return None, f"a {record} that is damaged or is another command's"
+    return (None, in_the_way and difference) if difference else (stored, None)
+
+
+def first_difference(stored: Mapping[str, Any], wanted: Mapping[str, Any]) -> tuple[str, Any, Any] | None:
+    """The innermost key at which two records first differ, with its stored and wanted values (None if missing)."""
+    for key in [*wanted, *stored]:
+        there, here = stored.get(key), wanted.get(key)
+        if isinstance(there, Mapping) and isinstance(here, Mapping):
+            if inner := first_difference(there, here):
+                return inner
+        elif there != here:
+            return key, there, here
+    return None
+
+
+def is_litter(path: Path) -> bool:
+    """Whether this is hidden, or was left by the operating system, like `.DS_Store` and `Thumbs.db`."""
+    return path.name.startswith(".") or path.name.casefold() in _SYSTEM_FILES

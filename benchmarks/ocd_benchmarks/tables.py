@@ -7,16 +7,22 @@ import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
-from ocdgen.errors import OcdError
+from ocdgen.errors import OcdError, plain_name
 from ocdgen.files import read_text, write_atomic
 
 DELIMITERS = ",;\t"
 MAX_TITLE_ROWS = 20
 DEFAULT_LIMIT_MB = 200
+MISSING = frozenset({"", "NA", "<NA>", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "None"})
+SAMPLE_LENGTH = 1000
+"""Characters from which a delimiter is found."""
 
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?[,;\t ]*\n', re.IGNORECASE)
+_HEADER_MARKS = re.compile(r"\W")
+"""R writes a space as a dot, and NumPy starts a header with #."""
 _FORMULA = re.compile(r"['\s]*[=+\-@]")
 _NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?", re.ASCII)
 _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
@@ -41,6 +47,10 @@ class Row:
     def error(self, problem: str) -> OcdError:
         """An error that names this row's file and line."""
         return OcdError(f"{self.path}, line {self.line}: {problem}")
+
+    def is_missing(self, column: str) -> bool:
+        """Whether the cell is empty, or holds what R, pandas, Excel or a database writes for no value."""
+        return self[column] in MISSING
 
     def text(self, column: str) -> str:
         """The text of a cell that must not be empty."""
@@ -74,24 +84,30 @@ def read_table(
     Commas, semicolons and tabs all separate. Header names match whatever their letter case, spaces, hyphens
     and underscores. A `sep=` line, title rows, blank rows and repeats of the header are skipped.
     """
-    text = read_text(path, limit_mb=limit_mb)
-    delimiters = DELIMITERS
-    if declared := _SEPARATOR_LINE.match(text):
-        delimiters, text = declared[1], "\n" + text[declared.end() :]
-    header = _find_header(path, text, delimiters, required, optional)
+    text, declared = _read(path, limit_mb)
+    header = _find_header(path, text, declared, required, optional)
+    delimiter = header.delimiter
     rows = []
-    for line, cells in _records(path, text, header.delimiter, after_line=header.last_line):
+    for line, cells in _records(path, text, delimiter, after_line=header.last_line):
         if header.is_repeated_by(cells):
             continue
         values = {name: _restore(cells[i]) if i < len(cells) else "" for name, i in header.columns.items()}
-        row = Row(path, line, values, header.delimiter)
-        if any(cells[len(header.cells) :]):
+        row = Row(path, line, values, delimiter)
+        if any(cells[header.width :]):
             raise row.error(
-                f"the row has {len(cells)} cells and the header {len(header.cells)}. "
-                f"Put double quotes around text that contains {header.delimiter!r}."
+                f"the row has {len(cells)} cells and the header names {header.width}. "
+                f"Name every column, and put double quotes around text that contains {delimiter!r}."
             )
         rows.append(row)
     return rows
+
+
+def read_records(path: Path, *, limit_mb: float = DEFAULT_LIMIT_MB) -> Iterator[Row]:
+    """Every non-blank row of a CSV file whose columns have no fixed names. They are called "1", "2" and so on."""
+    text, declared = _read(path, limit_mb)
+    delimiter = declared or _find_delimiter("".join(line for _, line in _first_lines(text)))
+    for line, cells in _records(path, text, delimiter, after_line=0):
+        yield Row(path, line, {str(number): _restore(cell) for number, cell in enumerate(cells, 1)}, delimiter)
 
 
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:
@@ -113,12 +129,17 @@ class _Header:
     cells: list[str]
     columns: dict[str, int]
 
+    @cached_property
+    def width(self) -> int:
+        """Up to the last named column. A spreadsheet pads the header to the longest row."""
+        return max((i + 1 for i, cell in enumerate(self.cells) if cell), default=0)
+
     def is_repeated_by(self, cells: list[str]) -> bool:
         return all(i < len(cells) and _key(cells[i]) == _key(name) for name, i in self.columns.items())
 
 
 def _key(name: str) -> str:
-    return "".join(c for c in name.casefold() if c.isalnum())
+    return plain_name(_HEADER_MARKS.sub("", name))
 
 
 def _cell(value: object) -> str:
@@ -147,23 +168,44 @@ def _records(path: Path, text: str, delimiter: str, *, after_line: int) -> Itera
         raise OcdError(f"{path}, line {line}: the row cannot be read ({error}). Check its double quotes.") from None
 
 
-def _header_candidates(text: str, delimiters: str, wanted: Sequence[str]) -> Iterator[_Header]:
-    names = {_key(name): name for name in wanted}
+def _read(path: Path, limit_mb: float) -> tuple[str, str | None]:
+    """The file's text, and the delimiter that a `sep=` line declares."""
+    text = read_text(path, limit_mb=limit_mb)
+    declared = _SEPARATOR_LINE.match(text)
+    return ("\n" + text[declared.end() :], declared[1]) if declared else (text, None)
+
+
+def _first_lines(text: str) -> Iterator[tuple[int, str]]:
+    """The lines that may hold the header, with their numbers."""
     filled = ((n, line) for n, line in enumerate(io.StringIO(text), 1) if line.strip(DELIMITERS + " \n"))
-    for number, line in itertools.islice(filled, MAX_TITLE_ROWS + 1):
-        for delimiter in delimiters:
-            start = line[: csv.field_size_limit()]
-            cells = [c.strip() for c in next(csv.reader([start], delimiter=delimiter, skipinitialspace=True))]
-            columns = {names[_key(cell)]: i for i, cell in enumerate(cells) if _key(cell) in names}
-            yield _Header(delimiter, number, cells, columns)
+    return itertools.islice(filled, MAX_TITLE_ROWS + 1)
 
 
-def _find_header(path: Path, text: str, delimiters: str, required: Sequence[str], optional: Sequence[str]) -> _Header:
-    def fit(header: _Header) -> tuple[int, int, int, int]:
-        found = sum(name in header.columns for name in required)
-        return found, len(header.columns), -header.last_line, len(header.cells)
+def _find_delimiter(sample: str) -> str:
+    import clevercsv  # It takes a fifth of a second, which commands that only write tables are spared.
 
-    header = max(_header_candidates(text, delimiters, [*required, *optional]), key=fit, default=None)
+    dialect = clevercsv.Sniffer().sniff(sample[:SAMPLE_LENGTH], delimiters=DELIMITERS)
+    return (dialect and dialect.delimiter) or ","
+
+
+def _header_candidates(text: str, declared: str | None, wanted: Sequence[str]) -> Iterator[_Header]:
+    """Each line by its own delimiter, so that neither a title nor free text in the rows can mislead."""
+    names = {_key(name): name for name in wanted}
+    for number, line in _first_lines(text):
+        delimiter = declared or _find_delimiter(line)
+        start = line[: csv.field_size_limit()]
+        cells = [cell.strip() for cell in next(csv.reader([start], delimiter=delimiter, skipinitialspace=True))]
+        columns = {names[_key(cell)]: i for i, cell in enumerate(cells) if _key(cell) in names}
+        yield _Header(delimiter, number, cells, columns)
+
+
+def _find_header(
+    path: Path, text: str, declared: str | None, required: Sequence[str], optional: Sequence[str]
+) -> _Header:
+    def fit(header: _Header) -> tuple[int, int]:
+        return sum(name in header.columns for name in required), len(header.columns)
+
+    header = max(_header_candidates(text, declared, [*required, *optional]), key=fit, default=None)
     needed = ", ".join(required or optional)
     if header is None:
         raise OcdError(f"{path} is empty. It needs a header row with the columns {needed}.")

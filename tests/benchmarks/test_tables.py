@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ocd_benchmarks.tables import read_table, write_table
+from ocd_benchmarks.tables import read_records, read_table, write_table
 from ocdgen.errors import OcdError
 
 CLEAN = "image_id,score\ncafé,1.5\nb,2\n"
@@ -27,6 +27,9 @@ def read(tmp_path, content, **options):
         CLEAN.replace("image_id,score", " Image ID , SCORE"),
         'My "scores", 2024\n,\n\n' + CLEAN + ",\n\n",
         CLEAN.replace("\nb", "\nimage_id,score\nb"),
+        '"","image.id","score"\n"1","café",1.5\n"2","b",2\n',
+        "Scores, by image, in May\nimage_id;score;remark, if any\ncafé;1,5;a, b, c, d\nb;2;e, f, g, h\n",
+        "image_id;score;;;\ncafé;1,5;;;\nb;2;;;\n",
         'extra,score,image_id\nx, "1.5",café,\ny,2.0,b\n',
     ],
 )
@@ -48,12 +51,24 @@ def test_files_as_people_save_them_read_alike(tmp_path, content):
         ('image_id,score\n"a,1\nb,2\n', "line 2: the row cannot be read"),
         ('sep=,\nimage_id,score\n"a\nb",1\nc,nan\n', "line 5: 'score' is 'nan'"),
         ('image_id,score\na,"1,234"\n', "ambiguous"),
+        ("image_id,score,\na,1,2\n", "line 2: the row has 3 cells and the header names 2"),
         ("image_id,score\na\n", "line 2: 'score' is empty"),
     ],
 )
 def test_faults_are_named(tmp_path, content, message):
     with pytest.raises(OcdError, match=message):
         [row.number("score") for row in read(tmp_path, content)]
+
+
+def test_missing_values_of_other_tools(tmp_path):
+    rows = read(tmp_path, "image_id,score\na,NA\nb,#N/A\nc,\nd,0\n")
+    assert [row.is_missing("score") for row in rows] == [True, True, True, False]
+
+
+def test_a_table_without_names(tmp_path):
+    (tmp_path / "t.csv").write_text("a;0,5;1\n\nb;2;-1,25\n")
+    rows = [(row.line, row["1"], row.number("2"), row.number("3")) for row in read_records(tmp_path / "t.csv")]
+    assert rows == [(1, "a", 0.5, 1), (3, "b", 2, -1.25)]
 
 
 def test_size_limit(tmp_path):
