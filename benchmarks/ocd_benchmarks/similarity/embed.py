@@ -115,10 +115,10 @@ def _digest(path: Path) -> str:
 
 def _encode(wanted: dict[str, Path], model: str, device: str, batch_size: int) -> Iterator[dict[str, np.ndarray]]:
     """Vectors by digest, a batch at a time. torch is imported only when there is something to compute."""
+    from ocd_benchmarks.devices import pick_device
     from ocd_benchmarks.similarity.backbones import load_backbone
-    from ocd_benchmarks.similarity.devices import pick_device
 
-    backbone = load_backbone(model, pick_device(device))
+    backbone = load_backbone(model, pick_device(device, only_cuda=True))
     digests = list(wanted)
     for start in range(0, len(digests), batch_size):
         batch = digests[start : start + batch_size]

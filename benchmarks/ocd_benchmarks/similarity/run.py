@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 import torch
 
+from ocd_benchmarks.devices import pick_device
 from ocd_benchmarks.similarity import run_folder
-from ocd_benchmarks.similarity.devices import pick_device
 from ocd_benchmarks.similarity.embeddings import load_embeddings
 from ocd_benchmarks.similarity.examples import ExampleFigures
 from ocd_benchmarks.similarity.names import list_names
@@ -49,7 +49,7 @@ def run_context_similarity(
     `trials` and `classes` are as for `read_trials`. `images` is the stimuli's folder, for the example
     figures. Calling again with the same arguments resumes. `summary()` of the result gives the accuracies.
     """
-    settings, out, target = settings or Settings(), Path(out), pick_device(device)
+    settings, out, target = settings or Settings(), Path(out), pick_device(device, only_cuda=True)
     paths = [Path(embeddings)] if isinstance(embeddings, str | os.PathLike) else [Path(p) for p in embeddings]
     if not paths:
         raise OcdError("There are no embeddings to test. Give at least one file with --embeddings.")
