@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from PIL import Image
 
-from ocd_benchmarks.similarity.devices import pick_device
+from ocd_benchmarks.devices import pick_device
 from ocd_models.base import Inputs
 from ocd_models.weights import ModelError, digest
 from ocd_models.zero_shot import ZeroShot
