@@ -8,7 +8,7 @@ import click
 from PIL import Image, ImageDraw, ImageFont
 
 import ocdgen
-from ocdgen.dataset.format import CONDITIONS
+from ocdgen.records import CONDITIONS
 
 GAP_PX = 6
 

@@ -10,10 +10,10 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from ocdgen.catalog import ROOMS, ObjectClass, catalog
-from ocdgen.dataset.format import CONDITIONS, SPLITS
 from ocdgen.errors import OcdError, first_problem, pick
 from ocdgen.files import read_text
 from ocdgen.own_classes import OwnClass, read_own_classes
+from ocdgen.records import CONDITIONS, SPLITS
 
 PAPER_LIFT_M = 0.25
 MIN_SIDE_PX, MAX_SIDE_PX = 64, 4096

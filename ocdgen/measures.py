@@ -1,12 +1,13 @@
 """Figures read from an image and its mask, the same way when building and when verifying."""
 
+import math
 from dataclasses import dataclass
+from typing import Literal
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from ocdgen.dataset.format import size_in_degrees
 from ocdgen.srgb import luminance
 
 Pixels = NDArray[np.uint8]
@@ -16,6 +17,20 @@ GREY = 128
 MIN_SILHOUETTE_IOU = 0.97
 SURROUND_SHARE = 0.25
 """The width of the ring around the target, as a share of its box's √area."""
+NOMINAL_WIDTH_PX = 1280
+PIXELS_PER_DEGREE = 31.2
+"""On the paper's display, for an image of the nominal width."""
+SIZE_BIN_SPLIT_DVA = 2.0
+
+
+def size_in_degrees(box_width: float, box_height: float, image_width: int) -> float:
+    """The paper's size of a box: √area over 31.2 px a degree, scaled with the image's width."""
+    return math.sqrt(box_width * box_height) / (PIXELS_PER_DEGREE * image_width / NOMINAL_WIDTH_PX)
+
+
+def size_bin(size_dva: float) -> Literal["small", "large"]:
+    """The paper's two bins: at most 2°, and above."""
+    return "small" if size_dva <= SIZE_BIN_SPLIT_DVA else "large"
 
 
 @dataclass(frozen=True)

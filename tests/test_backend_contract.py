@@ -10,10 +10,10 @@ import pytest
 import ocdgen
 from ocdgen.backends import Connection, open_backend
 from ocdgen.catalog import ROOMS, SUPPORTS, catalog
-from ocdgen.checks import check_frame
-from ocdgen.dataset.format import CONDITIONS
 from ocdgen.measures import MIN_SILHOUETTE_IOU, overlap
-from ocdgen.planning import Job, Planner
+from ocdgen.planning.checks import check_frame
+from ocdgen.planning.search import Job, Planner
+from ocdgen.records import CONDITIONS
 from ocdgen.scene import Camera, Placement, vector, yaw_matrix
 from tests.virtualhome.support import standin
 

@@ -29,8 +29,8 @@ import ocdgen
 from ocdgen.backends.builtin.backend import BuiltinBackend
 from ocdgen.backends.builtin.renderer.frames import first_hits
 from ocdgen.build.encoding import encode_png
-from ocdgen.dataset.format import Row
 from ocdgen.files import cache_folder
+from ocdgen.records import Row
 from ocdgen.scene import Camera, Placement
 
 BPY = "bpy==4.5.*"

@@ -11,7 +11,7 @@ from PIL import Image
 from ocdgen.backends.builtin.kit import Model, Texture, join, rgb
 from ocdgen.backends.builtin.renderer.world import MAX_REFLECTANCE
 from ocdgen.backends.builtin.stage import PreparedRoom, PreparedTarget
-from ocdgen.dataset.format import Row
+from ocdgen.records import Row
 from ocdgen.srgb import to_linear
 
 

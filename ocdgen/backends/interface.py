@@ -7,11 +7,21 @@ from typing import Literal, Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ocdgen.dataset.format import BackendRecord, Methods
+from ocdgen.records import BackendRecord, Methods
 from ocdgen.scene import Array, Camera, Edit, Placement, Resolution, Room, Support, Target, Vector
 
 Quality = Literal["draft", "fast", "reference"]
 """A draft is only for checking: its mask and figures are exact, and its picture may be rough."""
+
+
+class Rejected(Exception):
+    """A proposal broke a rule. The message is the reason under which it is counted."""
+
+
+def require(holds: bool | np.bool_, otherwise: str) -> None:
+    """Reject with the reason `otherwise` unless a rule holds."""
+    if not holds:
+        raise Rejected(otherwise)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +43,7 @@ class Frame:
 class Stage(Protocol):
     """One room, cleared of the target's class, with one target to place. It keeps no edits between calls.
 
-    `visible_fraction` and `render` may raise `checks.Rejected` for a fault that only the backend can see.
+    `visible_fraction` and `render` may raise `Rejected` for a fault that only the backend can see.
     """
 
     @property

@@ -12,7 +12,7 @@ from ocdgen.build.encoding import Result, run_job
 from ocdgen.build.jobs import new_manifest
 from ocdgen.config import Config
 from ocdgen.errors import OcdError, require_extra
-from ocdgen.planning import Job
+from ocdgen.planning.search import Job
 
 CONNECT_TIMEOUT_S = 10
 JOBS_PER_TASK = {"test": 4, "train": 24, "val": 24}

@@ -12,10 +12,10 @@ from threadpoolctl import threadpool_limits
 from ocdgen.backends.interface import Backend, MappingStage, Quality
 from ocdgen.config import Config
 from ocdgen.dataset.coco import encode_rle
-from ocdgen.dataset.format import CameraRecord, Row
 from ocdgen.dataset.ledger import Entry, StoredImage
 from ocdgen.measures import measure
-from ocdgen.planning import Job, Picture, Planner, isolate
+from ocdgen.planning.search import Job, Picture, Planner, isolate
+from ocdgen.records import CameraRecord, Row
 from ocdgen.scene import Vector, vector
 from ocdgen.seeding import stream
 

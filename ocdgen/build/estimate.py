@@ -17,7 +17,7 @@ from ocdgen.build.encoding import plan, run_job
 from ocdgen.build.jobs import images_per_job, list_jobs
 from ocdgen.build.workers import worker_count
 from ocdgen.config import Config, resolve_config
-from ocdgen.planning import Job
+from ocdgen.planning.search import Job
 
 TRIAL_JOBS = {"test": 2, "train": 4, "val": 2}
 START_UP_S = 3.0

@@ -11,7 +11,7 @@ from ocdgen.conditions import conditions_for
 from ocdgen.config import Config
 from ocdgen.dataset.format import Manifest
 from ocdgen.errors import OcdError, unknown_name
-from ocdgen.planning import REDRAWS, Job
+from ocdgen.planning.search import REDRAWS, Job
 from ocdgen.seeding import stable_hash
 
 SMALL_PATTERNS = ("LSSLS", "SLSLS")

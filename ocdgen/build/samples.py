@@ -13,13 +13,14 @@ from ocdgen.backends.connection import Connection, Urls
 from ocdgen.build.encoding import encode, encode_png, finish, plan
 from ocdgen.build.jobs import list_jobs, new_manifest
 from ocdgen.config import Config, control_names, resolve_config
-from ocdgen.dataset.format import CONDITIONS, PREVIEWS
+from ocdgen.dataset.format import PREVIEWS
 from ocdgen.dataset.reader import Item
 from ocdgen.dataset.summary import main_reasons
 from ocdgen.dataset.writer import writing
 from ocdgen.errors import OcdError, pick
 from ocdgen.files import write_atomic
-from ocdgen.planning import Picture
+from ocdgen.planning.search import Picture
+from ocdgen.records import CONDITIONS
 from ocdgen.seeding import stable_hash
 
 DEFAULTS = {"classes": ("mug",), "resolution": (1280, 1024), "size_bin": "large"}

@@ -21,7 +21,7 @@ from ocdgen.backends.interface import Backend
 from ocdgen.build.encoding import Result, run_job
 from ocdgen.config import Config
 from ocdgen.errors import OcdError
-from ocdgen.planning import Job
+from ocdgen.planning.search import Job
 
 WORKER_MEMORY_BYTES = 1.5e9
 MAX_WORKERS = 512

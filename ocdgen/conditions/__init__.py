@@ -3,13 +3,14 @@
 from collections.abc import Callable, Sequence
 from importlib.metadata import entry_points
 
-from ocdgen.checks import Rejected, Shot
+from ocdgen.backends.interface import Rejected
 from ocdgen.conditions.condition import Base, Condition, Draft
 from ocdgen.conditions.controls import ConstantSize, Edited, FixedCamera, LikelyPlace
 from ocdgen.conditions.in_place import Gravity, Size
 from ocdgen.conditions.relocated import CoOccurrence, GravityCoOccurrence
 from ocdgen.config import CONDITION_ENTRY_POINTS, Config
 from ocdgen.errors import OcdError
+from ocdgen.planning.checks import Shot
 from ocdgen.scene import Edit
 
 __all__ = ["Base", "Condition", "Draft", "Edit", "Rejected", "Shot", "conditions_for"]

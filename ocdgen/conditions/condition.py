@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ocdgen.backends.interface import Backend, EditingBackend, Stage
+from ocdgen.backends.interface import Backend, EditingBackend, Rejected, Stage
 from ocdgen.catalog import ObjectClass
-from ocdgen.checks import Rejected, Shot
 from ocdgen.config import Config
+from ocdgen.planning.checks import Shot
 from ocdgen.scene import Camera, Edit, Placement, Room, Support, Target, vector, yaw_matrix
 from ocdgen.seeding import Rng
 

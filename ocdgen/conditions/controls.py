@@ -3,9 +3,10 @@
 import math
 from dataclasses import replace
 
-from ocdgen.checks import Shot, require
+from ocdgen.backends.interface import require
 from ocdgen.conditions.condition import Base, Condition, Draft, Place
 from ocdgen.conditions.in_place import Size, from_distance, lifted
+from ocdgen.planning.checks import Shot
 from ocdgen.scene import Edit
 from ocdgen.seeding import Rng, choose
 

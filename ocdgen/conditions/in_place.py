@@ -4,16 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ocdgen.checks import (
-    Rejected,
-    Shot,
-    check_clear_of_ledges,
-    check_lift_is_visible,
-    require,
-    seen_against_own_support,
-)
+from ocdgen.backends.interface import Rejected, require
 from ocdgen.conditions.condition import Base, Condition
 from ocdgen.config import Config
+from ocdgen.planning.checks import Shot, check_clear_of_ledges, check_lift_is_visible, seen_against_own_support
 from ocdgen.scene import Camera, Placement, vector
 from ocdgen.seeding import Rng
 

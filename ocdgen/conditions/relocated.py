@@ -5,10 +5,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from ocdgen.backends.interface import Rejected, require
 from ocdgen.catalog import is_floor
-from ocdgen.checks import LEVEL_NORMAL, Rejected, Shot, check_clear_of_edges, check_clear_of_ledges, require
 from ocdgen.conditions.condition import Base, Condition, Draft, Place
 from ocdgen.config import Config
+from ocdgen.planning.checks import LEVEL_NORMAL, Shot, check_clear_of_edges, check_clear_of_ledges
 from ocdgen.scene import Backdrop, Placement, Room, vector, yaw_matrix
 from ocdgen.seeding import Rng, choose
 

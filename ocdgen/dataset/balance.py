@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ocdgen.dataset.format import Manifest, Row
+from ocdgen.dataset.format import Manifest
 from ocdgen.dataset.gallery import templates
+from ocdgen.records import Row
 
 MEASURES = {
     "size_dva": "Size, in degrees",

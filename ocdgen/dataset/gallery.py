@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from jinja2 import Environment, PackageLoader
 
-from ocdgen.dataset.format import Manifest, Row
+from ocdgen.dataset.format import Manifest
+from ocdgen.records import Row
 
 _FIELDS = ("set_id", "split", "file_name", "condition", "class_name", "apartment", "room", "support")
 _FIGURES = (

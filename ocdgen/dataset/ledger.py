@@ -6,9 +6,10 @@ from typing import Any
 
 from pydantic import ValidationError
 
-from ocdgen.dataset.format import LEDGER, SPLITS, Record, Row
+from ocdgen.dataset.format import LEDGER
 from ocdgen.errors import OcdError, first_problem
 from ocdgen.files import write_atomic
+from ocdgen.records import SPLITS, Record, Row
 
 
 class StoredImage(Record):

@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 from PIL import Image
 from pydantic import ValidationError
 
-from ocdgen.dataset.format import FORMAT_VERSION, MANIFEST, ROWS, SPLITS, Manifest, Row
+from ocdgen.dataset.format import FORMAT_VERSION, MANIFEST, ROWS, Manifest
 from ocdgen.errors import OcdError, first_problem, pick
 from ocdgen.files import read_text
+from ocdgen.records import SPLITS, Row
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from ocdgen.dataset.coco import encode_rle
-from ocdgen.dataset.format import CONDITIONS, BackendRecord, Row
 from ocdgen.dataset.ledger import StoredImage
 from ocdgen.measures import GREY, MIN_SILHOUETTE_IOU, Pixels, measure, overlap, touches_frame
+from ocdgen.records import CONDITIONS, BackendRecord, Row
 
 MATCHED = CONDITIONS[:5]
 """Every set has these, and they share a silhouette."""

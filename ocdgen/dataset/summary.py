@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from ocdgen.dataset.format import size_bin
 from ocdgen.dataset.ledger import Entry
+from ocdgen.measures import size_bin
 
 
 def summarise(entries: Sequence[Entry]) -> dict[str, Any]:

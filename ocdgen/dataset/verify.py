@@ -14,12 +14,13 @@ import numpy as np
 
 from ocdgen import terminal
 from ocdgen.dataset import coco
-from ocdgen.dataset.format import ANNOTATIONS, GALLERY, LEDGER, MANIFEST, ROWS, SPLITS, Manifest
+from ocdgen.dataset.format import ANNOTATIONS, GALLERY, LEDGER, MANIFEST, ROWS, Manifest
 from ocdgen.dataset.ledger import Entry, StoredImage, in_order, read_ledger
 from ocdgen.dataset.reader import read_manifest, read_rows
 from ocdgen.dataset.rules import Decoded, image_faults, set_faults
 from ocdgen.dataset.summary import summarise
 from ocdgen.errors import OcdError
+from ocdgen.records import SPLITS
 
 THREADS = 4
 

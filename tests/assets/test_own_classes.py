@@ -10,7 +10,7 @@ import ocdgen
 from ocdgen.backends import open_backend
 from ocdgen.backends.builtin.assets.own import FURNITURE_BY_ROOM, own_model
 from ocdgen.catalog import SUPPORTS, is_floor
-from ocdgen.dataset.format import CONDITIONS
+from ocdgen.records import CONDITIONS
 from tests.assets.makers import TABLE, box, config_file, png, textured_obj
 
 TINY = {"classes": "stapler", "sets": 1, "train_images": 1, "train_apartments": 1, "workers": 1}

@@ -11,9 +11,10 @@ from ocd_benchmarks.recognisability.namer import square_crop, target_crop
 from ocd_benchmarks.tables import read_table
 from ocdgen.backends.builtin.objects import make_object
 from ocdgen.backends.builtin.studio import portrait
-from ocdgen.dataset.format import BackendRecord, Manifest, Row
+from ocdgen.dataset.format import Manifest
 from ocdgen.dataset.reader import open_dataset
 from ocdgen.errors import OcdError
+from ocdgen.records import BackendRecord, Row
 from ocdgen.seeding import stream
 
 SIDE_PX = 120

@@ -8,8 +8,9 @@ import pytest
 from ocdgen import load_config
 from ocdgen.backends.builtin import kit
 from ocdgen.backends.builtin.pieces import Light, Piece
-from ocdgen.checks import Rejected, Shot, check_clear_of_ledges, check_frame, check_geometry, check_lift_is_visible
-from ocdgen.dataset.format import BackendRecord
+from ocdgen.backends.interface import Rejected
+from ocdgen.planning.checks import Shot, check_clear_of_ledges, check_frame, check_geometry, check_lift_is_visible
+from ocdgen.records import BackendRecord
 from ocdgen.scene import Camera
 from tests.generator.helpers import TABLE, stage_with
 

@@ -15,8 +15,8 @@ from pycocotools.cocoeval import COCOeval
 
 import ocdgen
 from ocdgen.dataset.coco import encode_rle
-from ocdgen.dataset.format import CONDITIONS, Row
 from ocdgen.dataset.gallery import gallery_page
+from ocdgen.records import CONDITIONS, Row
 from tests.generator.helpers import error_line, ocdgen_command
 
 GRAVITY = "test-mug-00000-gravity"

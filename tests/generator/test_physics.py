@@ -16,7 +16,7 @@ from ocdgen.backends.builtin.renderer.frames import render_fast
 from ocdgen.backends.builtin.rooms import make_room
 from ocdgen.build.encoding import run_job
 from ocdgen.catalog import catalog
-from ocdgen.planning import Job
+from ocdgen.planning.search import Job
 from ocdgen.scene import Camera
 from ocdgen.seeding import stream
 

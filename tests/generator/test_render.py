@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image
 
 import ocdgen
-from ocdgen.dataset.format import CONDITIONS
+from ocdgen.records import CONDITIONS
 from tests.generator.helpers import ocdgen_command
 
 

@@ -9,7 +9,9 @@ from click.testing import CliRunner
 from PIL import Image
 
 from ocd_benchmarks.cli import main
-from ocdgen.dataset.format import BackendRecord, Manifest, Row, size_in_degrees
+from ocdgen.dataset.format import Manifest
+from ocdgen.measures import size_in_degrees
+from ocdgen.records import BackendRecord, Row
 
 WIDTH, HEIGHT = 160, 128
 COLOURS = ((220, 40, 40), (40, 200, 40), (40, 40, 220), (230, 220, 40))

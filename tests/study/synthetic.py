@@ -7,7 +7,8 @@ import numpy as np
 from PIL import Image, ImageDraw, PngImagePlugin
 
 from ocdgen.catalog import catalog
-from ocdgen.dataset.format import CONDITIONS, Manifest, Row
+from ocdgen.dataset.format import Manifest
+from ocdgen.records import CONDITIONS, Row
 
 WIDTH, HEIGHT = 160, 128
 CLASSES = ("apple", "book", "cutleryknife", "mug", "pie", "plate")

@@ -6,8 +6,8 @@ from hypothesis import strategies as st
 
 from ocd_benchmarks.study.lists import Rules, design_lists
 from ocdgen.catalog import catalog
-from ocdgen.dataset.format import CONDITIONS
 from ocdgen.errors import OcdError
+from ocdgen.records import CONDITIONS
 from tests.study.synthetic import make_row, make_rows
 
 ALL_CLASSES = list(catalog())

@@ -10,7 +10,7 @@ import ocdgen
 from ocdgen.backends import Connection, open_backend
 from ocdgen.backends.virtualhome import scene
 from ocdgen.cli.reports import describe_dataset
-from ocdgen.dataset.format import CONDITIONS
+from ocdgen.records import CONDITIONS
 from tests.generator.helpers import contents, error_line, ocdgen_command
 from tests.virtualhome.standin.house import Blueprint
 from tests.virtualhome.support import SMALL, SMALL_FLAGS, assert_rows_are_true, build, held_port, standin

@@ -11,13 +11,13 @@ from hypothesis import strategies as st
 
 import ocdgen
 from ocdgen.backends import Connection, open_backend
+from ocdgen.backends.interface import Rejected
 from ocdgen.backends.virtualhome import coordinates
 from ocdgen.backends.virtualhome.boxes import Box, Boxes, Prism
 from ocdgen.backends.virtualhome.floorplan import FloorPlan
 from ocdgen.backends.virtualhome.graph import Graph
 from ocdgen.backends.virtualhome.prefabs import for_split, prefabs
 from ocdgen.catalog import catalog
-from ocdgen.checks import Rejected
 from ocdgen.scene import Camera, Placement, yaw_matrix
 from tests.virtualhome.standin import optics, shapes
 from tests.virtualhome.standin.flat import flat_graph

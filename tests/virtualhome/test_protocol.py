@@ -12,13 +12,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ocdgen.backends.connection import Connection
+from ocdgen.backends.interface import Rejected
 from ocdgen.backends.virtualhome.client import Client, SimulatorFault, parse_url, timeout_seconds
 from ocdgen.backends.virtualhome.coordinates import quaternion
 from ocdgen.backends.virtualhome.graph import Graph
 from ocdgen.backends.virtualhome.prefabs import prefabs
 from ocdgen.backends.virtualhome.scene import Pose
 from ocdgen.backends.virtualhome.simulator import Simulator
-from ocdgen.checks import Rejected
 from ocdgen.errors import OcdError
 from tests.virtualhome.support import standin
 

@@ -5,7 +5,7 @@ import os
 import pytest
 
 import ocdgen
-from ocdgen.dataset.format import CONDITIONS
+from ocdgen.records import CONDITIONS
 
 PLAYER = os.environ.get("OCDGEN_TEST_PLAYER", "")
 pytestmark = [pytest.mark.real_player, pytest.mark.skipif(not PLAYER, reason="OCDGEN_TEST_PLAYER names no player")]

@@ -11,10 +11,10 @@ from ocd_benchmarks.recognisability.command import DEFAULT_MODEL
 from ocd_benchmarks.recognisability.namer import Namer, best_name, target_crop
 from ocd_benchmarks.recognisability.verdict import RESULT_FILES, Answer, Tally, Task, Verdict
 from ocdgen.catalog import catalog
-from ocdgen.dataset.format import SIZE_BIN_SPLIT_DVA, size_bin
 from ocdgen.dataset.reader import Dataset, Item, open_dataset
 from ocdgen.errors import OcdError
 from ocdgen.files import locked
+from ocdgen.measures import SIZE_BIN_SPLIT_DVA, size_bin
 from ocdgen.seeding import stable_hash
 from ocdgen.terminal import progress
 

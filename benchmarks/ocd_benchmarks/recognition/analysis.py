@@ -12,7 +12,8 @@ from ocd_benchmarks.runs.targets import ALL_SIZES
 from ocd_benchmarks.statistics.bootstrap import Interval, mean_interval
 from ocd_benchmarks.statistics.correlation import pearson_interval
 from ocd_benchmarks.statistics.paired import ALPHA, holm, sign_flip_test, smallest_detectable
-from ocdgen.dataset.format import CONDITIONS, size_bin
+from ocdgen.measures import size_bin
+from ocdgen.records import CONDITIONS
 
 CUT_AND_PASTE_CONDITIONS = ("NC", "CG", "IG", "MC")
 BASELINES = ("normal", "NC")

@@ -8,9 +8,11 @@ from typing import Any, NamedTuple
 
 from ocd_benchmarks.runs.targets import Target, TargetSet
 from ocdgen.catalog import catalog
-from ocdgen.dataset.format import Manifest, Row, size_bin
+from ocdgen.dataset.format import Manifest
 from ocdgen.dataset.reader import open_dataset
 from ocdgen.errors import OcdError
+from ocdgen.measures import size_bin
+from ocdgen.records import Row
 
 
 class Dose(NamedTuple):

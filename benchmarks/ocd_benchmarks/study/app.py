@@ -24,8 +24,9 @@ from starlette.types import Message as Event
 from ocd_benchmarks.study import messages
 from ocd_benchmarks.study.format import LIBRARY, PRACTICE_FOLDER, PracticeTrial, Study
 from ocd_benchmarks.study.store import Conflict, Participant, Store
-from ocdgen.dataset.format import NOMINAL_WIDTH_PX, PIXELS_PER_DEGREE, Row
 from ocdgen.errors import first_problem
+from ocdgen.measures import NOMINAL_WIDTH_PX, PIXELS_PER_DEGREE
+from ocdgen.records import Row
 
 MAX_BODY_BYTES = 8192
 PAGE = Path(__file__).with_name("page")

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from ocd_benchmarks.runs.matching import spelling
 from ocd_benchmarks.study.messages import Answer
 from ocd_benchmarks.study.store import Participant
-from ocdgen.dataset.format import Row
+from ocdgen.records import Row
 
 MAX_POOR_ANSWERS = 5
 PAPER_LIST_LENGTH = 36

@@ -13,7 +13,7 @@ from ocd_benchmarks.study.marking import Marking
 from ocd_benchmarks.study.messages import Answer
 from ocd_benchmarks.study.store import Participant
 from ocd_benchmarks.tables import write_table
-from ocdgen.dataset.format import NOMINAL_WIDTH_PX, PIXELS_PER_DEGREE
+from ocdgen.measures import NOMINAL_WIDTH_PX, PIXELS_PER_DEGREE
 
 REDACTED = "[identifier removed]"
 SHORTEST_IDENTIFIER = 6

@@ -9,10 +9,10 @@ from typing import Literal
 
 from pydantic import Field, ValidationError
 
-from ocdgen.dataset.format import Record, Row
 from ocdgen.dataset.reader import MAX_METADATA_MB, open_dataset
 from ocdgen.errors import OcdError, first_problem
 from ocdgen.files import read_text
+from ocdgen.records import Record, Row
 
 FORMAT_VERSION = 1
 PLAN = "study.json"

@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ocd_benchmarks.study.squares import Candidate, Pool, Room, Vector, arrange
-from ocdgen.dataset.format import CONDITIONS, Row
 from ocdgen.errors import OcdError
+from ocdgen.records import CONDITIONS, Row
 from ocdgen.seeding import Rng, stream
 from ocdgen.terminal import progress
 

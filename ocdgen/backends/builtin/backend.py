@@ -12,7 +12,7 @@ from ocdgen.backends.builtin.rooms import make_room
 from ocdgen.backends.builtin.stage import BuiltinStage, PreparedRoom, PreparedTarget
 from ocdgen.catalog import ROOMS
 from ocdgen.config import Config
-from ocdgen.dataset.format import BackendRecord
+from ocdgen.records import BackendRecord
 from ocdgen.scene import Edit, Room, Target
 from ocdgen.seeding import stream
 

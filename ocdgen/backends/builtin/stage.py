@@ -22,10 +22,9 @@ from ocdgen.backends.builtin.renderer.frames import (
 from ocdgen.backends.builtin.renderer.passes import TARGET_TRIANGLE
 from ocdgen.backends.builtin.renderer.tone import to_display
 from ocdgen.backends.builtin.renderer.world import Body, LitRoom, World
-from ocdgen.backends.interface import Frame, Quality
+from ocdgen.backends.interface import Frame, Quality, require
 from ocdgen.catalog import is_floor
-from ocdgen.checks import require
-from ocdgen.dataset.format import Methods
+from ocdgen.records import Methods
 from ocdgen.scene import Array, Camera, Edit, Placement, Resolution, Room, Support, Target, Vector, vector
 from ocdgen.srgb import luminance
 from ocdgen.terminal import progress

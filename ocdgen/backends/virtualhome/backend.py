@@ -13,8 +13,8 @@ from ocdgen.backends.virtualhome.simulator import Simulator
 from ocdgen.backends.virtualhome.stage import CONTACT_TOLERANCE_M, VirtualHomeStage, free_air_silhouettes
 from ocdgen.backends.virtualhome.survey import Survey, survey_room
 from ocdgen.config import Config
-from ocdgen.dataset.format import BackendRecord
 from ocdgen.errors import OcdError
+from ocdgen.records import BackendRecord
 from ocdgen.scene import Room, Target
 from ocdgen.seeding import stable_hash
 

@@ -12,10 +12,10 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ocdgen.backends.interface import Rejected
 from ocdgen.backends.virtualhome.boxes import Box, Boxes
 from ocdgen.backends.virtualhome.graph import Graph, Node
 from ocdgen.catalog import ROOMS
-from ocdgen.checks import Rejected
 from ocdgen.errors import OcdError
 from ocdgen.scene import Array, Backdrop, Camera, Placement, Vector, vector, yaw_matrix
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from functools import cache
 from importlib import resources
 
+from ocdgen.backends.interface import Rejected
 from ocdgen.backends.virtualhome.coordinates import upright
-from ocdgen.checks import Rejected
 from ocdgen.errors import OcdError
 from ocdgen.scene import Array
 

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from ocdgen.backends.interface import Rejected
 from ocdgen.backends.virtualhome.coordinates import project
 from ocdgen.backends.virtualhome.prefabs import prefabs
 from ocdgen.backends.virtualhome.props import STUDIO_APARTMENT
 from ocdgen.backends.virtualhome.scene import CONTROL_VIEW, Pose, Scene
 from ocdgen.backends.virtualhome.simulator import Simulator
-from ocdgen.checks import Rejected
 from ocdgen.errors import OcdError
 
 TRIAL_CLASS = "mug"

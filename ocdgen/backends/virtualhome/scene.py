@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from ocdgen.backends.interface import Rejected
 from ocdgen.backends.virtualhome.boxes import Box
 from ocdgen.backends.virtualhome.client import Client, Json, Mode, brief
 from ocdgen.backends.virtualhome.coordinates import euler_angles, quaternion, to_unity
@@ -13,7 +14,6 @@ from ocdgen.backends.virtualhome.extension import Extension
 from ocdgen.backends.virtualhome.floorplan import FloorPlan
 from ocdgen.backends.virtualhome.graph import Graph, Node
 from ocdgen.backends.virtualhome.prefabs import Prefab, UnusablePrefab
-from ocdgen.checks import Rejected
 from ocdgen.measures import Mask, Pixels
 from ocdgen.scene import Array, Camera, Resolution
 

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ocdgen.backends.interface import Frame, Quality
+from ocdgen.backends.interface import Frame, Quality, require
 from ocdgen.backends.virtualhome.boxes import Box, Boxes, Prism
 from ocdgen.backends.virtualhome.coordinates import unproject
 from ocdgen.backends.virtualhome.floorplan import CAMERA_RADIUS_M, RoomPlan
@@ -16,9 +16,8 @@ from ocdgen.backends.virtualhome.props import Prop
 from ocdgen.backends.virtualhome.scene import Scene
 from ocdgen.backends.virtualhome.simulator import Simulator
 from ocdgen.backends.virtualhome.survey import Survey
-from ocdgen.checks import require
-from ocdgen.dataset.format import Methods
 from ocdgen.measures import MIN_SILHOUETTE_IOU, Mask
+from ocdgen.records import Methods
 from ocdgen.scene import Array, Camera, Placement, Resolution, Room, Support, Vector, vector, yaw_matrix
 
 CONTACT_TOLERANCE_M = 0.01

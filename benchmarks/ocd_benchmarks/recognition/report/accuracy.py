@@ -17,7 +17,7 @@ from ocd_benchmarks.reports.page import MISSING, Block, Note, Picture, Section, 
 from ocd_benchmarks.runs.format import Run
 from ocd_benchmarks.tables import write_table
 from ocdgen.catalog import catalog
-from ocdgen.dataset.format import CONDITIONS
+from ocdgen.records import CONDITIONS
 
 GROUP_WIDTH = 0.84
 ERROR_BARS = "Error bars are the SEM over trials; a cell without trials stays empty."

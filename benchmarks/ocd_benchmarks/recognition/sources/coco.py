@@ -10,9 +10,9 @@ from typing import Annotated, Any
 from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 
 from ocd_benchmarks.runs.targets import Box, Target, TargetSet
-from ocdgen.dataset.format import size_bin, size_in_degrees
 from ocdgen.errors import OcdError, first_problem
 from ocdgen.files import read_text
+from ocdgen.measures import size_bin, size_in_degrees
 
 MAX_ANNOTATIONS_MB = 2000
 EVERYDAY_NAMES = {

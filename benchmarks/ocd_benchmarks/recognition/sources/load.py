@@ -10,8 +10,9 @@ from ocd_benchmarks.recognition.sources.cut_and_paste import cut_and_paste_targe
 from ocd_benchmarks.recognition.sources.unrel import unrel_targets
 from ocd_benchmarks.runs.generated import generated_targets
 from ocd_benchmarks.runs.targets import Format, Paths, TargetSet, as_paths
-from ocdgen.dataset.format import ANNOTATIONS, CONDITIONS, MANIFEST
+from ocdgen.dataset.format import ANNOTATIONS, MANIFEST
 from ocdgen.errors import OcdError, pick
+from ocdgen.records import CONDITIONS
 
 UNREL_FILE = "annotations.mat"
 CUT_AND_PASTE_FILES = "test_annotations_exp_[IJ].json"

@@ -9,9 +9,9 @@ from ocdgen.backends.builtin.assets.store import INSTALL_LINE, PACK, installed_l
 from ocdgen.backends.builtin.backend import TEST_APARTMENTS
 from ocdgen.catalog import ROOMS, catalog
 from ocdgen.config import Config, resolve_config
-from ocdgen.dataset.format import SPLITS
 from ocdgen.errors import OcdError, pick
 from ocdgen.own_classes import OwnClass
+from ocdgen.records import SPLITS
 
 SOURCES = ("classes", "rooms", "own", PACK)
 

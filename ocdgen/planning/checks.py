@@ -5,11 +5,20 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ocdgen.backends.interface import Frame, Stage
+from ocdgen.backends.interface import Frame, Stage, require
 from ocdgen.catalog import LANDMARKS
 from ocdgen.config import Config
-from ocdgen.dataset.format import NOMINAL_WIDTH_PX, BackendRecord, size_in_degrees
-from ocdgen.measures import MIN_SILHOUETTE_IOU, Appearance, Mask, measure, overlap, touches_frame
+from ocdgen.measures import (
+    MIN_SILHOUETTE_IOU,
+    NOMINAL_WIDTH_PX,
+    Appearance,
+    Mask,
+    measure,
+    overlap,
+    size_in_degrees,
+    touches_frame,
+)
+from ocdgen.records import BackendRecord
 from ocdgen.scene import Array, Camera, Placement, Resolution
 
 AIR_CLEARANCE_M = 0.004
@@ -26,10 +35,6 @@ LEVEL_NORMAL = 0.9
 """A surface whose normal points up by this much looks like something to stand on."""
 LEDGE_REACH_PX = 6
 """How near to a target's lowest point a ledge seems to touch it, at the nominal width."""
-
-
-class Rejected(Exception):
-    """A proposal broke a rule. The message is the reason under which it is counted."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,12 +61,6 @@ class Shot:
         low, high = self.extent(resolution)
         margin = max(FRAME_MARGIN * resolution[1], 1.5)
         return bool(np.all(low >= margin) and np.all(high <= np.subtract(resolution, margin)))
-
-
-def require(holds: bool | np.bool_, otherwise: str) -> None:
-    """Reject with the reason `otherwise` unless a rule holds."""
-    if not holds:
-        raise Rejected(otherwise)
 
 
 def check_geometry(shot: Shot, config: Config) -> None:

@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, count, islice, takewhile
 
-from ocdgen.backends.interface import Backend, Frame, Quality
-from ocdgen.checks import Rejected, Shot, check_frame, check_geometry, check_has_context, require
+from ocdgen.backends.interface import Backend, Frame, Quality, Rejected, require
 from ocdgen.conditions import Base, Condition, Draft, conditions_for
 from ocdgen.conditions.condition import Place
 from ocdgen.conditions.no_context import without_context
 from ocdgen.config import Config
 from ocdgen.measures import Appearance, Mask, measure
+from ocdgen.planning.checks import Shot, check_frame, check_geometry, check_has_context
+from ocdgen.planning.viewpoints import base_camera, can_be_small, off_centre
 from ocdgen.seeding import Rng, choose, stream
-from ocdgen.viewpoints import base_camera, can_be_small, off_centre
 
 REDRAWS = 4
 """Instances to try before a set counts as a shortfall."""

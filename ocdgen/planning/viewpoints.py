@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from ocdgen.checks import Shot, require
+from ocdgen.backends.interface import require
 from ocdgen.config import Config
-from ocdgen.dataset.format import NOMINAL_WIDTH_PX, PIXELS_PER_DEGREE, size_in_degrees
+from ocdgen.measures import NOMINAL_WIDTH_PX, PIXELS_PER_DEGREE, size_in_degrees
+from ocdgen.planning.checks import Shot
 from ocdgen.scene import Camera, Placement, Target, vector
 from ocdgen.seeding import Rng
 
