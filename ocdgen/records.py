@@ -1,14 +1,25 @@
 """What is stored about one image, and about the backend that drew it."""
 
 from pathlib import PurePosixPath
-from typing import Annotated
+from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, model_validator
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    ConfigDict,
+    Field,
+    SerializerFunctionWrapHandler,
+    model_serializer,
+    model_validator,
+)
 
-from ocdgen.scene import Vector
+from ocdgen.scene import Scene, Vector
 
 SPLITS = ("test", "train", "val")
 CONDITIONS = ("normal", "no-context", "gravity", "co-occurrence", "gravity-co-occurrence", "size")
+TARGET_ID = 1
+"""The target's number among a row's objects, and in an instance map."""
+_SINCE_FORMAT_2 = ("home", "pair_id", "target_source", "objects", "scene")
 
 
 def _inside_folder(path: str) -> str:
@@ -40,6 +51,15 @@ class Methods(Record):
     visibility: str
 
 
+class VisibleObject(Record):
+    """Something that shows in an image."""
+
+    id: int
+    name: str
+    bbox: tuple[int, int, int, int]
+    pixels: int
+
+
 class Row(Record):
     """One image. `docs/dataset-format.md` defines the fields."""
 
@@ -69,6 +89,16 @@ class Row(Record):
     yaw_deg: float
     camera: CameraRecord
     methods: Methods
+    home: str | None = None
+    pair_id: str | None = None
+    target_source: Literal["moved", "spawned"] | None = None
+    objects: tuple[VisibleObject, ...] = ()
+    scene: Scene | None = None
+
+    @property
+    def has_target(self) -> bool:
+        """False where the box and the mask only show where the target would be."""
+        return self.scene.edit.present if self.scene else self.condition != "no-target"
 
     def file_names(self) -> dict[str, str]:
         """The row's files by field: the image, the mask, then any maps."""
@@ -79,6 +109,11 @@ class Row(Record):
         for name in self.file_names().values():
             _inside_folder(str(name))
         return self
+
+    @model_serializer(mode="wrap")
+    def _in_its_own_format(self, dump: SerializerFunctionWrapHandler) -> dict[str, Any]:
+        """A row of format 1 gains no empty fields when it is written again."""
+        return {field: value for field, value in dump(self).items() if self.scene or field not in _SINCE_FORMAT_2}
 
 
 class BackendRecord(Record):

@@ -13,6 +13,8 @@ Resolution = tuple[int, int]
 """Width and height in pixels."""
 
 FOV_Y_DEG = 60.0
+WORLD_VERSION = 2
+"""Goes up whenever the same settings would give other scenes, or the same scene other pixels."""
 
 
 def vector(values: ArrayLike) -> Vector:
@@ -98,6 +100,12 @@ class Target:
     """(n, 3) points about its centre whose convex hull holds it: mesh vertices, or box corners."""
     max_turn_deg: float = 180.0
     """How far its front may turn from the camera; a microwave is not known by its back."""
+    transparent: bool = False
+    """Whether the room shows through it."""
+    origin: "Origin | None" = None
+    """For an object that an apartment already holds: where it stands."""
+    source: Literal["moved", "spawned"] | None = None
+    """How a simulator came by it."""
 
 
 @dataclass(frozen=True)
@@ -126,6 +134,26 @@ class Support:
 
 
 @dataclass(frozen=True)
+class Origin:
+    """Where an apartment's artist put an object."""
+
+    room: str
+    """The room's name."""
+    placement: Placement
+    support: Support
+    """It need not be one of the room's: a plate or a mouse mat may stand for the furniture beneath it."""
+
+
+@dataclass(frozen=True)
+class Thing:
+    """Something in a room that a person would name, and the room-aligned box round it."""
+
+    name: str
+    low: Vector
+    high: Vector
+
+
+@dataclass(frozen=True)
 class Backdrop:
     """A stretch of wall, a window or a doorway that a target can hang in front of."""
 
@@ -149,3 +177,21 @@ class Room:
     height: float
     supports: tuple[Support, ...]
     backdrops: tuple[Backdrop, ...]
+    things: tuple[Thing, ...] = ()
+
+
+@dataclass(frozen=True)
+class Scene:
+    """All that decides a picture, given its backend and its dataset's own meshes. Numbers are not rounded."""
+
+    world_version: int
+    apartment: int
+    room: str
+    """The room's name."""
+    class_name: str
+    instance: str
+    taken_out: tuple[str, ...]
+    """The classes that the room is cleared of: the target's own, and in the swap design its partner's."""
+    placement: Placement
+    camera: Camera
+    edit: Edit = Edit()

@@ -83,11 +83,11 @@ def test_walls_face_into_their_room(normal):
 
 
 def test_a_target_is_centred_in_its_outline_and_the_same_each_time(backend):
-    target = backend.target("mug", "test", 0, 0)
+    target = backend.target("mug", "test", 0, 0, 0)
     assert target.outline.max(axis=0) == pytest.approx(np.divide(target.size, 2), abs=1e-6)
     assert target.outline.min(axis=0) == pytest.approx(np.divide(target.size, -2), abs=1e-6)
     assert 0.05 < target.size[1] < 0.2
-    assert backend.target("mug", "test", 0, 0) == target
+    assert backend.target("mug", "test", 0, 0, 0) == target
 
 
 def test_one_planner_makes_all_six_conditions(pictures, backend):
@@ -140,7 +140,7 @@ def test_the_mask_falls_where_our_camera_projects_the_target(opened, normal):
 
 
 def test_no_edit_is_kept_between_pictures(backend, pictures, normal):
-    other = backend.stage(normal.stage.room, backend.target("apple", "test", 0, 0))
+    other = backend.stage(normal.stage.room, backend.target("apple", "test", 0, 0, 0))
     other.render(Placement(shifted(normal.placement, 0, 0.2, 0).center, 30, 1.5), normal.camera, RESOLUTION, "fast")
     again = normal.stage.render(normal.placement, normal.camera, RESOLUTION, "fast")
     assert np.array_equal(again.image, pictures["normal"].frame.image)

@@ -7,7 +7,7 @@ from typing import Literal, Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ocdgen.records import BackendRecord, Methods
+from ocdgen.records import BackendRecord, Methods, VisibleObject
 from ocdgen.scene import Array, Camera, Edit, Placement, Resolution, Room, Support, Target, Vector
 
 Quality = Literal["draft", "fast", "reference"]
@@ -38,6 +38,8 @@ class Frame:
     """How far the target could fall before it touched something."""
     methods: Methods
     credits: tuple[str, ...] = ()
+    objects: tuple[VisibleObject, ...] = ()
+    """Everything in view, by id, the target included. Empty for a draft, or if the backend cannot tell."""
 
 
 class Stage(Protocol):
@@ -90,15 +92,19 @@ class Backend(Protocol):
     def class_names(self) -> Sequence[str]:
         """The classes that it has models for."""
 
-    def apartments(self, split: str) -> Sequence[int]:
-        """The apartments for a split. Those of `test` should be used by no other."""
+    def apartments(self, split: str, class_name: str | None = None) -> Sequence[int]:
+        """The apartments for a split, or those of them that can supply a class. `test` should share none."""
 
     def rooms(self, apartment: int) -> Sequence[Room]: ...
 
-    def target(self, class_name: str, split: str, index: int, redraw: int) -> Target:
+    def target(self, class_name: str, split: str, index: int, redraw: int, apartment: int) -> Target:
         """The instance for a class's `index`th set or image. `redraw` counts the instances that failed before."""
 
-    def stage(self, room: Room, target: Target) -> Stage: ...
+    def instance(self, class_name: str, instance: str, apartment: int) -> Target:
+        """The target that a stored scene names."""
+
+    def stage(self, room: Room, target: Target, without: tuple[str, ...] = ()) -> Stage:
+        """The room is cleared of the target's class, and of those in `without`."""
 
     def forget(self) -> None:
         """Drop whatever is cached about rooms, so that setting one up can be timed."""
@@ -110,7 +116,7 @@ class Backend(Protocol):
 class EditingBackend(Protocol):
     """A backend that can also change how a target is drawn."""
 
-    def edited_stage(self, room: Room, target: Target, edit: Edit) -> Stage: ...
+    def edited_stage(self, room: Room, target: Target, edit: Edit, without: tuple[str, ...] = ()) -> Stage: ...
 
 
 @runtime_checkable

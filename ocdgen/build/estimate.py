@@ -82,7 +82,7 @@ def estimate(
 
 def _set_up_seconds(backend: Backend, job: Job) -> float:
     """The time to make and prepare an apartment's rooms."""
-    target = backend.target(job.class_name, job.split, job.index, 0)
+    target = backend.target(job.class_name, job.split, job.index, 0, job.apartments[0])
     backend.forget()
     started = time.perf_counter()
     for room in backend.rooms(job.apartments[0]):

@@ -91,9 +91,12 @@ class Planner:
 
     def _draft(self, redraw: int) -> Draft:
         job, backend = self._job, self._backend
-        target = backend.target(job.class_name, job.split, job.index, redraw)
         # A new instance is cheap and a new apartment is not, so the first redraw stays in this one.
-        rooms = backend.rooms(job.apartments[max(redraw - 1, 0) % len(job.apartments)])
+        apartment = job.apartments[max(redraw - 1, 0) % len(job.apartments)]
+        target, rooms = (
+            backend.target(job.class_name, job.split, job.index, redraw, apartment),
+            backend.rooms(apartment),
+        )
         draft = Draft(backend, self._config, self._config.object_classes()[job.class_name], target, rooms, job.index)
         for condition in self._conditions:
             condition.prepare(draft, self._stream(redraw, condition.variant))

@@ -51,7 +51,7 @@ def test_a_dataset_uses_and_credits_the_pack_and_notices_another(pack, tmp_path,
 
 def test_an_installed_pack_stays_off(pack):
     backend = open_backend(ocdgen.load_config())
-    assert backend.target("mug", "test", 0, 0).instance == "mug-test-0-0-0"
+    assert backend.target("mug", "test", 0, 0, 0).instance == "mug-test-0-0-0"
     assert not any(piece.credit for piece in backend.prepared_room(0, "study").furnished.pieces)
 
 

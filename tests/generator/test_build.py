@@ -207,7 +207,9 @@ def test_floors_take_at_most_a_third_of_sets():
     for name in ("mug", "book", "toothbrush"):
         floors = []
         for index in range(18):
-            draft = Draft(backend, config, catalog()[name], backend.target(name, "test", 0, 0), backend.rooms(0), index)
+            draft = Draft(
+                backend, config, catalog()[name], backend.target(name, "test", 0, 0, 0), backend.rooms(0), index
+            )
             condition = CoOccurrence()
             condition.prepare(draft, stream(name, index))
             floors.append(is_floor(condition.places[0][1].kind))

@@ -43,7 +43,7 @@ def backend():
 
 
 def kitchen_stage(backend, class_name="mug"):
-    return backend.stage(backend.rooms(0)[0], backend.target(class_name, "test", 0, 0))
+    return backend.stage(backend.rooms(0)[0], backend.target(class_name, "test", 0, 0, 0))
 
 
 @given(points, yaws, st.floats(-80, 80))
@@ -139,7 +139,7 @@ def test_a_loose_collider_does_not_make_a_target_hover(backend):
     drawn = shapes.model("apple", "FMGP_PRE_Apple_1024")
     true_size = np.ptp(drawn.triangles * drawn.scale, axis=(0, 1))
     assert np.ptp(drawn.collider * drawn.scale, axis=0) == pytest.approx(true_size + 0.04)
-    assert backend.target("apple", "test", 0, 0).size == pytest.approx(true_size, abs=0.004)
+    assert backend.target("apple", "test", 0, 0, 0).size == pytest.approx(true_size, abs=0.004)
 
 
 def test_pictures_catch_what_no_box_shows(backend):

@@ -44,7 +44,7 @@ class BuiltinBackend:
     def class_names(self) -> Sequence[str]:
         return (*generators(), *self._config.own_classes)
 
-    def apartments(self, split: str) -> Sequence[int]:
+    def apartments(self, split: str, class_name: str | None = None) -> Sequence[int]:
         first = APARTMENTS_PER_SEED * (self._config.seed + 1)
         if split == "train":
             return range(first, first + self._config.train_apartments)
@@ -55,9 +55,12 @@ class BuiltinBackend:
     def rooms(self, apartment: int) -> Sequence[Room]:
         return [self.prepared_room(apartment, kind).furnished.description for kind in ROOMS]
 
-    def target(self, class_name: str, split: str, index: int, redraw: int) -> Target:
+    def target(self, class_name: str, split: str, index: int, redraw: int, apartment: int) -> Target:
         generated = f"{class_name}-{split}-{self._config.seed}-{index}-{redraw}"
         instance = self._imports.instance(class_name, split, index, redraw) or generated
+        return self.instance(class_name, instance, apartment)
+
+    def instance(self, class_name: str, instance: str, apartment: int) -> Target:
         return self.prepared_target(class_name, instance).target
 
     def stage(self, room: Room, target: Target) -> BuiltinStage:

@@ -74,7 +74,7 @@ class VirtualHomeBackend:
     def rooms(self, apartment: int) -> Sequence[Room]:
         return [room for room, _, _ in self._apartment(apartment).rooms.values()]
 
-    def target(self, class_name: str, split: str, index: int, redraw: int) -> Target:
+    def target(self, class_name: str, split: str, index: int, redraw: int, apartment: int) -> Target:
         models = for_split(class_name, split)
         prefab = models[(stable_hash(self._config.seed, class_name, "prefab") + index + redraw) % len(models)]
         if prefab not in self._props:
