@@ -1,5 +1,6 @@
 """Any timm network as an encoder: a frozen front whose output can be cached, and a trainable rest."""
 
+import math
 import re
 from collections.abc import Callable
 from functools import partial
@@ -12,7 +13,6 @@ from timm.models import VGG, DenseNet, ResNet, VisionTransformer
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ocd_models.small_batches import speed_up
 from ocd_models.weights import (
     PRETRAINED,
     ModelError,
@@ -25,6 +25,10 @@ from ocd_models.weights import (
 
 DINOV2 = {f"dinov2-{size}": f"vit_{size}_patch14_dinov2" for size in ("small", "base", "large")}
 """timm architectures that load Meta's own release, `facebook/dinov2-*`."""
+TORCHVISION_WEIGHTS = {"densenet121": "densenet121.tv_in1k"}
+"""The papers' DenseNets and VGGs are torchvision's. For this name alone, timm's default is another training."""
+MOST_UNDECLARED_TOKENS = 2
+"""Class and distillation tokens, which some families put before the patches without saying so."""
 DINOV2_RENAMES = (
     ("embeddings.position_embeddings", "pos_embed"),
     ("embeddings.patch_embeddings.projection", "patch_embed.proj"),
@@ -38,7 +42,7 @@ DINOV2_RENAMES = (
 
 
 class Step(nn.Module):
-    """A function of a network that is not a module of its own, such as a ViT's embedding."""
+    """A function of a network that is not a module of its own, such as a ViT's embedding and first block."""
 
     def __init__(self, function: Callable[[Tensor], Tensor], *parts: nn.Module) -> None:
         super().__init__()
@@ -59,9 +63,6 @@ class Backbone(nn.Module):
             plain ViTs are cut into blocks; any other network is a single block.
     """
 
-    shift: Tensor
-    gain: Tensor
-
     def __init__(
         self,
         name: str,
@@ -77,13 +78,13 @@ class Backbone(nn.Module):
         self.mean = tuple(self.net.pretrained_cfg["mean"])
         self.std = tuple(self.net.pretrained_cfg["std"])
         self.width: int = self.net.num_features
-        self.register_buffer("shift", torch.zeros(self.width, 1, 1))
-        self.register_buffer("gain", torch.ones(self.width, 1, 1))
         count = len(self.blocks())
         self.frozen_blocks = 0 if trainable_blocks is None else max(count - trainable_blocks, 0)
         self.fully_frozen = self.frozen_blocks == count
+        self.net.to(memory_format=torch.channels_last)
+        if count == 1:
+            self._require_a_map()
         self._freeze()
-        speed_up(self.net)
 
     def blocks(self) -> list[nn.Module]:
         """The network as a chain."""
@@ -96,8 +97,13 @@ class Backbone(nn.Module):
         if isinstance(net, VGG):
             return _split_after(net.features, lambda _, layer: isinstance(layer, nn.MaxPool2d))
         if type(net) is VisionTransformer:
-            embed = Step(partial(_embed_patches, net), net.patch_embed, net.norm_pre)
-            return [embed, *net.blocks[:-1], nn.Sequential(net.blocks[-1], net.norm)]
+            tokens_and_positions = nn.ParameterList(net.parameters(recurse=False))
+            parts = (tokens_and_positions, net.patch_embed, net.norm_pre, net.blocks[0])
+            return [
+                Step(partial(_to_first_block, net), *parts),
+                *net.blocks[1:-1],
+                nn.Sequential(net.blocks[-1], net.norm),
+            ]
         return [Step(net.forward_features, net)]
 
     def front(self, images: Tensor) -> Tensor:
@@ -113,7 +119,7 @@ class Backbone(nn.Module):
             for block in self.blocks()[self.frozen_blocks :]:
                 features = block(features)
             features = self._to_grid(features)
-        return (features - self.shift) * self.gain
+        return features
 
     def forward(self, images: Tensor) -> Tensor:
         return self.rest(self.front(images))
@@ -123,18 +129,10 @@ class Backbone(nn.Module):
         features = self.front(images)
         return features.mean((2, 3), keepdim=True) if self.fully_frozen else features
 
-    def standardize(self, tokens: Tensor) -> None:
-        """Fix the output's shift and gain so that `tokens` (N, width), its present output, are standard."""
-        spread = tokens.std(0, correction=0)
-        # The floor keeps a nearly silent channel from being blown up into noise.
-        spread = spread + 0.1 * spread.mean() + 1e-6
-        self.shift += tokens.mean(0).view_as(self.shift) / self.gain
-        self.gain /= spread.view_as(self.gain)
-
     def fingerprint(self) -> str:
         """Changes whenever `front` would give another result."""
         frozen = digest(self.blocks()[: self.frozen_blocks])
-        return f"{self.name} {self.size} {self.grid} {self.frozen_blocks} {frozen}"
+        return f"timm {timm.__version__} {self.name} {self.size} {self.grid} {self.frozen_blocks} {frozen}"
 
     def train(self, mode: bool = True) -> Self:
         """Frozen blocks keep their batch statistics."""
@@ -150,11 +148,27 @@ class Backbone(nn.Module):
                 block.requires_grad_(True)
         self.train()
 
+    @torch.no_grad()
+    def _require_a_map(self) -> None:
+        """Some families give several maps, or class tokens alone. Only a trial shows which."""
+        self.eval()
+        try:
+            shape = tuple(self(torch.zeros(1, 3, self.size, self.size)).shape)
+        except (AssertionError, AttributeError, IndexError, RuntimeError, TypeError, ValueError):
+            shape = ()
+        if shape != (1, self.width, self.grid, self.grid):
+            raise ModelError(
+                f"{self.name} does not give one feature map for {self.size} px images. "
+                "Choose another --backbone, such as resnet50 or vit_small_patch16_224."
+            )
+
     def _to_grid(self, features: Tensor) -> Tensor:
         if features.ndim == 3:
             patches = features[:, getattr(self.net, "num_prefix_tokens", 0) :]
-            side = round(patches.shape[1] ** 0.5)
-            features = patches.transpose(1, 2).unflatten(2, (side, side))
+            side = math.isqrt(patches.shape[1])
+            if patches.shape[1] - side**2 > (MOST_UNDECLARED_TOKENS if side > 1 else 0):
+                raise ValueError("The tokens are not a square of patches.")
+            features = patches[:, -(side**2) :].transpose(1, 2).unflatten(2, (side, side))
         elif getattr(self.net, "output_fmt", "NCHW") == "NHWC" or features.shape[1] != self.width:
             features = features.permute(0, 3, 1, 2)
         if features.shape[2:] == (self.grid, self.grid):
@@ -165,9 +179,13 @@ class Backbone(nn.Module):
         return F.adaptive_avg_pool2d(features, self.grid)
 
 
-def _embed_patches(net: VisionTransformer, images: Tensor) -> Tensor:
-    tokens = net._pos_embed(net.patch_embed(images))
-    return net.norm_pre(net.patch_drop(tokens))
+def _to_first_block(net: Any, images: Tensor) -> Tensor:
+    """All of a ViT's tokens after its first block, the earliest point at which timm hands them out."""
+    prefixed = net.num_prefix_tokens > 0
+    (tokens,) = net.forward_intermediates(
+        images, [0], return_prefix_tokens=prefixed, stop_early=True, output_fmt="NLC", intermediates_only=True
+    )
+    return torch.cat(tokens[::-1], 1) if prefixed else tokens
 
 
 def _split_after(layers: nn.Module, ends_block: Callable[[str, nn.Module], bool]) -> list[nn.Module]:
@@ -181,7 +199,7 @@ def _split_after(layers: nn.Module, ends_block: Callable[[str, nn.Module], bool]
 
 def create_network(name: str, weights: str | Path | None, size: int) -> tuple[Any, str]:
     """A timm network without its head, and a description of its weights for reports."""
-    architecture = DINOV2.get(name, name)
+    architecture = (DINOV2 | TORCHVISION_WEIGHTS).get(name, name)
     if not timm.is_model(architecture):
         raise ModelError(
             f"Unknown backbone {name!r}. Give a timm name such as resnet18 or densenet169, or dinov2-small."

@@ -7,10 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from ocd_models.backbones import Backbone
-
-MAP_STREAMS = ("context", "target", "target-map")
-"""Streams that are a `Backbone`'s map of a picture; `target` is only ever averaged."""
+SPREAD_FLOOR = 0.1
+"""Times the mean spread. It keeps a nearly silent channel from being blown up into noise."""
 
 
 class Inputs(NamedTuple):
@@ -45,6 +43,27 @@ class Output(NamedTuple):
     """(B, layers, grid, grid) over the image, averaged over heads. Each map sums to 1."""
 
 
+class ChannelScale(nn.Module):
+    """A fixed shift and gain for each channel of maps (B, width, H, W). It starts as the identity."""
+
+    shift: Tensor
+    gain: Tensor
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.register_buffer("shift", torch.zeros(width, 1, 1))
+        self.register_buffer("gain", torch.ones(width, 1, 1))
+
+    def forward(self, maps: Tensor) -> Tensor:
+        return (maps - self.shift) * self.gain
+
+    def fit(self, tokens: Tensor) -> None:
+        """Make `tokens` (N, width) standard."""
+        spread = tokens.std(0, correction=0)
+        self.shift.copy_(tokens.mean(0).view_as(self.shift))
+        self.gain.copy_(1 / (spread + SPREAD_FLOOR * spread.mean() + 1e-6).view_as(self.gain))
+
+
 class Recognizer(nn.Module):
     """Names the object in a box.
 
@@ -64,6 +83,11 @@ class Recognizer(nn.Module):
     weights_source: str
     """Where the encoder's first weights came from."""
 
+    def __init__(self) -> None:
+        super().__init__()
+        self.scales = nn.ModuleDict()
+        """A `ChannelScale` for each stream that `standardize` treats, even where streams share an encoder."""
+
     def front(self, stream: str, inputs: Inputs) -> Tensor:
         """A stream after its frozen layers: a row an image for `context`, else a row a box."""
         raise NotImplementedError
@@ -75,6 +99,15 @@ class Recognizer(nn.Module):
     def encoder_of(self, stream: str) -> Any:
         """The module that holds a stream's pretrained layers; it has a `fingerprint()`."""
         return self.encoder
+
+    def front_is_frozen(self) -> bool:
+        """Whether every stream's `front` holds layers, and none that learn, so that it is worth caching."""
+        encoders = [self.encoder_of(stream) for stream in self.streams]
+        return all(any(not weight.requires_grad for weight in encoder.parameters()) for encoder in encoders)
+
+    def maps(self, stream: str, features: Mapping[str, Tensor]) -> Tensor:
+        """From a stream's `front` to its standardised feature maps."""
+        return self.scales[stream](self.encoder_of(stream).rest(features[stream]))
 
     def forward(
         self,
@@ -96,17 +129,16 @@ class Recognizer(nn.Module):
 
     @torch.no_grad()
     def standardize(self, batches: Iterable[Mapping[str, Any]]) -> None:
-        """Centre and scale each encoder's channels on `batches` of `forward`'s arguments."""
-        tokens: dict[Backbone, list[Tensor]] = {}
+        """Centre and scale each stream's channels on `batches` of `forward`'s arguments."""
+        tokens: dict[str, list[Tensor]] = {stream: [] for stream in self.scales}
         for batch in batches:
-            for stream in (name for name in self.streams if name in MAP_STREAMS):
+            for stream, parts in tokens.items():
                 inputs = Inputs(*(batch.get(name) for name in Inputs._fields))  # type: ignore[arg-type]
                 front = batch["cached"][stream] if "cached" in batch else self.front(stream, inputs)
                 maps = self.encoder_of(stream).rest(front)
-                own = maps.mean((2, 3)) if stream == "target" else as_tokens(maps).flatten(0, 1)
-                tokens.setdefault(self.encoder_of(stream), []).append(own)
-        for encoder, parts in tokens.items():
-            encoder.standardize(torch.cat(parts))
+                parts.append(maps.mean((2, 3)) if stream == "target" else as_tokens(maps).flatten(0, 1))
+        for stream, parts in tokens.items():
+            self.scales[stream].fit(torch.cat(parts))  # type: ignore[operator]
 
     def adopt(self, encoder: Any) -> None:
         """Take the input statistics and the weights' description from an encoder."""

@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ocd_models.backbones import Backbone
-from ocd_models.base import Inputs, Output, Recognizer, as_tokens, box_masks, needed, per_box
+from ocd_models.base import ChannelScale, Inputs, Output, Recognizer, as_tokens, box_masks, needed, per_box
 from ocd_models.weights import PRETRAINED
 
 STATE_WIDTH = 512
@@ -62,6 +62,7 @@ class CATNet(Recognizer):
         self.encoder = Backbone(backbone, weights, trainable_blocks=trainable_blocks, size=size, grid=grid)
         self.adopt(self.encoder)
         width = self.encoder.width
+        self.scales.update({"context": ChannelScale(width), "target-map": ChannelScale(width)})
         self.first_hidden = nn.Linear(width, STATE_WIDTH)
         self.first_cell = nn.Linear(width, STATE_WIDTH)
         self.query = nn.Linear(STATE_WIDTH, STATE_WIDTH)
@@ -84,9 +85,10 @@ class CATNet(Recognizer):
         return self.encoder.front_for_average((masks - mean) / std)
 
     def head(self, features: Mapping[str, Tensor], boxes: Tensor, owners: Tensor | None) -> Output:
-        image = per_box(as_tokens(self.encoder.rest(features["context"])), owners)
-        crop = as_tokens(self.encoder.rest(features["target-map"]))
-        place = self.encoder.rest(features["mask"]).mean((2, 3))
+        image = per_box(as_tokens(self.maps("context", features)), owners)
+        crop = as_tokens(self.maps("target-map", features))
+        # Masks can all be alike, so they have no statistics of their own.
+        place = self.scales["context"](self.encoder.rest(features["mask"])).mean((2, 3))
         image_keys, crop_keys = self.image_attention.project(image), self.crop_attention.project(crop)
         hidden, cell = self.first_hidden(place), self.first_cell(place)
         logits, maps = [], []

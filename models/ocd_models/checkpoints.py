@@ -1,7 +1,6 @@
-"""Our checkpoints (safetensors with config and labels) and those of CRTNet's authors."""
+"""Our checkpoints: safetensors with a config and labels. `load_checkpoint` takes the authors' too."""
 
 import json
-import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -11,31 +10,19 @@ from safetensors import safe_open
 from safetensors.torch import save
 from torch import Tensor
 
+from ocd_models import authors
 from ocd_models.base import Recognizer
 from ocd_models.catnet import CATNet
 from ocd_models.crop import CropClassifier
 from ocd_models.crtnet import CRTNet
 from ocd_models.faster_rcnn import FasterRCNN
-from ocd_models.weights import ModelError, describe_file, is_safetensors, load_all, read_tensors
+from ocd_models.weights import ModelError, digest_tensors, is_safetensors, load_all, read_tensors, to_json
 
-CHECKPOINT_VERSION = 1
+CHECKPOINT_VERSION = 2
 METADATA_KEY = "ocd_models"
 ARCHITECTURES: dict[str, Any] = {model.architecture: model for model in (CRTNet, CropClassifier, CATNet, FasterRCNN)}
 
-AUTHORS_MARK = "positional_encoding.positional_encoding"
-AUTHORS_UNUSED = re.compile(r"^decoder_layers\.|^decoder\.layers\.\d+\.(self_attn|norm1)\.")
-AUTHORS_RENAMES = (
-    (r"_encoder\.encoder\.", "_encoder.net.features."),
-    (r"^uncertainty_gate\.target_classifier", "target_classifier"),
-    (r"^uncertainty_gate\.uncertainty_estimator", "gate"),
-    (r"^classifier", "context_classifier"),
-    (r"^decoder\.layers\.(\d+)\.multihead_attn\.out_proj", r"decoder.\1.attention.output"),
-    (r"^decoder\.layers\.(\d+)\.multihead_attn", r"decoder.\1.attention"),
-    (r"^decoder\.layers\.(\d+)\.linear1", r"decoder.\1.mlp.0"),
-    (r"^decoder\.layers\.(\d+)\.linear2", r"decoder.\1.mlp.3"),
-    (r"^decoder\.layers\.(\d+)\.norm2", r"decoder.\1.attention_norm"),
-    (r"^decoder\.layers\.(\d+)\.norm3", r"decoder.\1.mlp_norm"),
-)
+VERSION_1_NORM_EPS = 1e-5
 
 
 class Checkpoint(NamedTuple):
@@ -45,7 +32,7 @@ class Checkpoint(NamedTuple):
     labels: tuple[str, ...] | None
     """The class of each output. The authors' files do not say."""
     details: dict[str, Any]
-    """How it was trained."""
+    """How it was trained. For the authors' files, `authors` holds their config."""
 
 
 def checkpoint_bytes(model: Recognizer, labels: Sequence[str], details: Mapping[str, Any]) -> bytes:
@@ -59,25 +46,36 @@ def checkpoint_bytes(model: Recognizer, labels: Sequence[str], details: Mapping[
         "details": dict(details),
     }
     tensors = {name: tensor.cpu().contiguous() for name, tensor in model.state_dict().items()}
-    return save(tensors, {METADATA_KEY: json.dumps(record)})
+    return save(tensors, {METADATA_KEY: to_json(record | {"digest": digest_tensors(tensors)})})
 
 
 def load_checkpoint(path: str | Path) -> Checkpoint:
     """Load our `.safetensors` or the authors' `checkpoint_N.tar`. No code in the file is run."""
     path = Path(path)
     tensors = read_tensors(path)
-    if AUTHORS_MARK in tensors:
-        return Checkpoint(_from_authors(tensors, path).eval(), None, {})
+    with torch.random.fork_rng([]):  # A new model draws its first weights.
+        if authors.MARK not in tensors:
+            return _from_ours(tensors, path)
+        config = authors.read_config(path)
+        return Checkpoint(authors.from_authors(tensors, path, config).eval(), None, {"authors": config._asdict()})
+
+
+def _from_ours(tensors: Mapping[str, Tensor], path: Path) -> Checkpoint:
     try:
         record = _read_record(path)
-        model = ARCHITECTURES[record["architecture"]](weights=None, **record["options"])
+        options, is_version_1 = record["options"], record["version"] == 1
+        if is_version_1 and record["architecture"] == FasterRCNN.architecture:
+            options["norm_eps"] = VERSION_1_NORM_EPS
+        model = ARCHITECTURES[record["architecture"]](weights=None, **options)
         model.weights_source, labels, details = record["weights_source"], record["labels"], record["details"]
     except (KeyError, TypeError, json.JSONDecodeError):
         raise ModelError(
             f"{path} is not a recognition checkpoint. Give the model.safetensors of a run, "
             "or a checkpoint_N.tar of CRTNet's authors."
         ) from None
-    load_all(model, tensors, path)
+    if record.get("digest") not in (None, digest_tensors(tensors)):
+        raise ModelError(f"{path} is damaged: its weights are not those that were saved. Copy it again.")
+    load_all(model, _from_version_1(model, tensors) if is_version_1 else tensors, path)
     return Checkpoint(model.eval(), tuple(labels), details)
 
 
@@ -91,39 +89,13 @@ def _read_record(path: Path) -> dict[str, Any]:
     return record
 
 
-def _from_authors(tensors: Mapping[str, Tensor], path: Path) -> CRTNet:
-    estimator = tensors.get("uncertainty_gate.uncertainty_estimator.0.weight")
-    if estimator is None or estimator.shape[1] != tensors[AUTHORS_MARK].shape[-1]:
-        raise ModelError(
-            f"{path} does not use the paper's learned gate. "
-            "Give a checkpoint trained with uncertainty_gate_type 'learned'."
-        )
-    try:
-        ours = authors_to_ours(tensors)
-        classes, hidden = len(ours["context_classifier.bias"]), len(ours["decoder.0.mlp.0.bias"])
-    except KeyError as error:
-        raise ModelError(f"{path} lacks the tensor {error}. Copy or download it again.") from None
-    layers = sum(name.endswith("mlp_norm.bias") for name in ours)
-    model = CRTNet(classes, weights=None, layers=layers, hidden=hidden, mixing="logits")
-    identity = {name: buffer for name, buffer in model.named_buffers() if name.endswith((".shift", ".gain"))}
-    load_all(model, ours | identity, path)
-    model.weights_source = describe_file(path)
-    return model
-
-
-def authors_to_ours(tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    """Rename the authors' tensors, and leave out those that their model never uses."""
-    ours = {"positions": tensors[AUTHORS_MARK].squeeze(1)}
-    for name, tensor in tensors.items():
-        if AUTHORS_UNUSED.search(name):
-            continue
-        for pattern, replacement in AUTHORS_RENAMES:
-            name = re.sub(pattern, replacement, name)
-        layer, joined, kind = name.partition("in_proj_")
-        if joined:
-            parts = zip(("query", "key", "value"), torch.chunk(tensor, 3), strict=True)
-            ours |= {f"{layer}{part}.{kind}": values for part, values in parts}
-        else:
-            ours[name] = tensor
-    # Their gate gives the uncertainty, 1 - p, and 1 - sigmoid(x) is sigmoid(-x).
-    return ours | {name: -ours[name] for name in ("gate.2.weight", "gate.2.bias")}
+def _from_version_1(model: Recognizer, tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """Version 1 kept one shift and gain in each encoder, whichever streams went through it."""
+    names = {module: name for name, module in model.named_children()}
+    moved = {
+        f"scales.{stream}.{part}": tensors[old]
+        for stream in model.scales
+        for part in ("shift", "gain")
+        if (old := f"{names[model.encoder_of(stream)]}.{part}") in tensors
+    }
+    return {**tensors, **moved}

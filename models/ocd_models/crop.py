@@ -6,7 +6,7 @@ from pathlib import Path
 from torch import Tensor, nn
 
 from ocd_models.backbones import Backbone
-from ocd_models.base import Inputs, Output, Recognizer, needed
+from ocd_models.base import ChannelScale, Inputs, Output, Recognizer, needed
 from ocd_models.weights import PRETRAINED
 
 
@@ -35,10 +35,11 @@ class CropClassifier(Recognizer):
         self.crop_size = size
         self.encoder = Backbone(backbone, weights, trainable_blocks=trainable_blocks, size=size)
         self.target_classifier = nn.Linear(self.encoder.width, classes)
+        self.scales["target"] = ChannelScale(self.encoder.width)
         self.adopt(self.encoder)
 
     def front(self, stream: str, inputs: Inputs) -> Tensor:
         return self.encoder.front_for_average(needed(inputs.crops, "crops"))
 
     def head(self, features: Mapping[str, Tensor], boxes: Tensor, owners: Tensor | None) -> Output:
-        return Output(self.target_classifier(self.encoder.rest(features["target"]).mean((2, 3))))
+        return Output(self.target_classifier(self.maps("target", features).mean((2, 3))))

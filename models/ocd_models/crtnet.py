@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from ocd_models.backbones import Backbone
-from ocd_models.base import Inputs, Output, Recognizer, as_tokens, needed, per_box
+from ocd_models.base import ChannelScale, Inputs, Output, Recognizer, as_tokens, needed, per_box
 from ocd_models.decoder import DecoderLayer
 from ocd_models.weights import PRETRAINED, ModelError
 
@@ -21,7 +21,7 @@ Readout = Literal["weighted", "target", "context"]
 ABLATIONS: dict[str, dict[str, Any]] = {
     "shared-encoder": {"shared_encoder": True},
     "target-only": {"readout": "target"},
-    "unweighted": {"readout": "context"},
+    "unweighted": {"readout": "context", "threshold": 0.0},
     "no-detachment": {"detach": False},
 }
 """Section 5.5, as arguments of `CRTNet`."""
@@ -35,7 +35,8 @@ class CRTNet(Recognizer):
         mixing: `probabilities` as in the paper, or `logits` as in the authors' code.
         readout: the final prediction: the confidence-weighted one, or one branch alone.
         detach: keep the gradients of the confidence and of the target classifier from the target encoder.
-        threshold: a sample whose uncertainty, 1 - p, is below this is answered from its crop alone.
+        threshold: a sample whose uncertainty, 1 - p, is below this is answered from its crop alone,
+            whatever the readout.
         context_gain: scales the context's features. Below 1, it slows the memorising of a few scenes.
     """
 
@@ -88,6 +89,7 @@ class CRTNet(Recognizer):
         width = self.target_encoder.width
         if width % heads:
             raise ModelError(f"{backbone}'s {width} channels do not split into {heads} heads. Choose another.")
+        self.scales.update({stream: ChannelScale(width) for stream in self.streams})
         self.positions = nn.Parameter(torch.empty(GRID * GRID, width))
         self.decoder = nn.ModuleList(DecoderLayer(width, heads, hidden, dropout) for _ in range(layers))
         self.context_classifier = nn.Linear(width, classes)
@@ -108,8 +110,8 @@ class CRTNet(Recognizer):
         return self.target_encoder.front_for_average(needed(inputs.crops, "crops"))
 
     def head(self, features: Mapping[str, Tensor], boxes: Tensor, owners: Tensor | None) -> Output:
-        target = self.target_encoder.rest(features["target"]).mean((2, 3))
-        context = as_tokens(self.encoder_of("context").rest(features["context"])) * self.options["context_gain"]
+        target = self.maps("target", features).mean((2, 3))
+        context = as_tokens(self.maps("context", features)) * self.options["context_gain"]
         context_logits, attention = self._reason(target, per_box(context + self.positions, owners), boxes)
 
         alone = target.detach() if self.options["detach"] else target
@@ -154,10 +156,12 @@ class CRTNet(Recognizer):
         )
 
     def _read_out(self, target_logits: Tensor, context_logits: Tensor, gate: Tensor) -> Tensor:
-        if self.options["readout"] != "weighted":
-            return target_logits if self.options["readout"] == "target" else context_logits
+        readout = self.options["readout"]
+        if readout == "target":
+            return target_logits
+        informed = self._mix(target_logits, context_logits, gate) if readout == "weighted" else context_logits
         certain = (-gate).sigmoid() < self.options["threshold"]
-        return torch.where(certain, target_logits, self._mix(target_logits, context_logits, gate))
+        return torch.where(certain, target_logits, informed)
 
 
 def midpoint_cell(boxes: Tensor) -> Tensor:

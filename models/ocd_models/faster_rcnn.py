@@ -1,9 +1,11 @@
 """Faster R-CNN (Ren et al., 2015) with the true box in place of the region proposals."""
 
 from collections.abc import Mapping
+from functools import partial
 from pathlib import Path
 from typing import Self
 
+import timm
 import torch
 from timm.data import IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD
 from torch import Tensor, nn
@@ -31,6 +33,10 @@ HEAD_WIDTH = 1024
 REGION_STRIDE = 16
 PYRAMID_LEVELS = (2, 3, 4, 5)
 """Level k has a stride of 2**k pixels."""
+COCO_NORM_EPS = 0.0
+"""The batch-norm epsilon with which the published detector was trained, and which torchvision sets for it."""
+PYRAMID_STAGES = 5
+USUAL_TRAINABLE_STAGES = 3
 
 
 def pool_regions(maps: Tensor, inputs: Inputs, *, aligned: bool) -> Tensor:
@@ -49,11 +55,13 @@ def pool_regions(maps: Tensor, inputs: Inputs, *, aligned: bool) -> Tensor:
 class SingleScale(nn.Module):
     """The original design: regions are cut from a convolutional backbone's last map of stride 16."""
 
-    def __init__(self, name: str, weights: str | Path | None, frozen: bool) -> None:
+    def __init__(self, name: str, weights: str | Path | None, trainable_blocks: int | None) -> None:
         super().__init__()
-        whole = Backbone(name, weights, trainable_blocks=0 if frozen else None)
-        self.mean, self.std, self.source, self.frozen = whole.mean, whole.std, whole.source, frozen
+        whole = Backbone(name, weights)
+        self.mean, self.std, self.source = whole.mean, whole.std, whole.source
         self.blocks, self.width = _blocks_to_stride(whole.eval())
+        self.frozen_blocks = 0 if trainable_blocks is None else max(len(self.blocks) - trainable_blocks, 0)
+        self.blocks[: self.frozen_blocks].requires_grad_(False)
         self.train()
 
     def forward(self, inputs: Inputs) -> Tensor:
@@ -61,10 +69,12 @@ class SingleScale(nn.Module):
         return pool_regions(self.blocks(images), inputs, aligned=True)
 
     def fingerprint(self) -> str:
-        return digest([self.blocks])
+        return f"timm {timm.__version__} {self.blocks} {digest([self.blocks])}"
 
     def train(self, mode: bool = True) -> Self:
-        return super().train(mode and not self.frozen)
+        super().train(mode)
+        self.blocks[: self.frozen_blocks].eval()
+        return self
 
 
 @torch.no_grad()
@@ -86,11 +96,11 @@ class Pyramid(nn.Module):
 
     mean, std, width, source = IMAGENET_DEFAULT_MEAN, IMAGENET_DEFAULT_STD, 256, "random"
 
-    def __init__(self) -> None:
+    def __init__(self, trainable_stages: int | None, norm_eps: float) -> None:
         super().__init__()
-        self.net = resnet_fpn_backbone(
-            backbone_name="resnet50", weights=None, norm_layer=FrozenBatchNorm2d, trainable_layers=3
-        )
+        stages = USUAL_TRAINABLE_STAGES if trainable_stages is None else min(trainable_stages, PYRAMID_STAGES)
+        norm = partial(FrozenBatchNorm2d, eps=norm_eps)
+        self.net = resnet_fpn_backbone(backbone_name="resnet50", weights=None, norm_layer=norm, trainable_layers=stages)
 
     def forward(self, inputs: Inputs) -> Tensor:
         images = needed(inputs.images, "images")
@@ -109,8 +119,10 @@ class FasterRCNN(Recognizer):
 
     Args:
         backbone: `fasterrcnn_resnet50_fpn`, or a timm ResNet, DenseNet or VGG.
-        trainable_blocks: 0 freezes a timm backbone. Anything else fine-tunes it.
+        trainable_blocks: how many of a timm backbone's last blocks learn; None for all. For the detector, how
+            many of its ResNet's five stages; None for torchvision's three. Its pyramid always learns.
         size: the image's height; its width is 1.25 times that.
+        norm_eps: the epsilon of the detector's frozen batch norms.
     """
 
     architecture = "faster-rcnn"
@@ -124,6 +136,7 @@ class FasterRCNN(Recognizer):
         *,
         trainable_blocks: int | None = None,
         size: int = 768,
+        norm_eps: float = COCO_NORM_EPS,
     ) -> None:
         super().__init__()
         self.options = {
@@ -131,17 +144,24 @@ class FasterRCNN(Recognizer):
             "backbone": backbone,
             "trainable_blocks": trainable_blocks,
             "size": size,
+            "norm_eps": norm_eps,
         }
         self.image_size = (size * 5 // 4, size)
-        frozen = trainable_blocks == 0
-        if frozen and backbone == DETECTOR:
-            raise ModelError(f"{DETECTOR} is always fine-tuned. Use --preset paper, or a timm backbone.")
-        self.encoder = Pyramid() if backbone == DETECTOR else SingleScale(backbone, weights, frozen)
+        if trainable_blocks == 0 and backbone == DETECTOR:
+            raise ModelError(f"{DETECTOR} is always fine-tuned. Give --trainable-blocks 1 or more, or a timm backbone.")
+        self.encoder = (
+            Pyramid(trainable_blocks, norm_eps)
+            if backbone == DETECTOR
+            else SingleScale(backbone, weights, trainable_blocks)
+        )
         self.box_head = TwoMLPHead(self.encoder.width * REGION_GRID**2, HEAD_WIDTH)
         self.classifier = nn.Linear(HEAD_WIDTH, classes)
         if isinstance(self.encoder, Pyramid) and weights is not None:
             self._load_detector(self.encoder, weights)
         self.adopt(self.encoder)
+
+    def front_is_frozen(self) -> bool:
+        return not any(weight.requires_grad for weight in self.encoder.parameters())
 
     def front(self, stream: str, inputs: Inputs) -> Tensor:
         return self.encoder(inputs)

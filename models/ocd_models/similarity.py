@@ -17,6 +17,8 @@ from numpy.typing import ArrayLike
 from torch import Tensor, nn
 from torch.nn import functional
 
+from ocd_models.weights import to_json
+
 __all__ = [
     "ContextInsensitiveSimilarity",
     "ContextSensitiveSimilarity",
@@ -107,7 +109,7 @@ class SimilarityModel(nn.Module):
         description = {"format_version": FORMAT_VERSION, "kind": self.kind, "arguments": self._arguments()}
         partial = path.with_name(f".{path.name}.partial")
         path.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_bytes(safetensors.torch.save(self.state_dict(), {METADATA_KEY: json.dumps(description)}))
+        partial.write_bytes(safetensors.torch.save(self.state_dict(), {METADATA_KEY: to_json(description)}))
         partial.replace(path)
 
     def _arguments(self) -> dict[str, float]:
@@ -189,7 +191,7 @@ class ContextSensitiveSimilarity(ContextInsensitiveSimilarity):
         if not 0 < rank < dimensions:
             raise ValueError(f"The rank must be from 1 to {dimensions - 1}, not {rank}.")
         self.rank = rank
-        generator = torch.Generator().manual_seed(seed)
+        generator = torch.Generator().manual_seed(int(seed))
         noise = torch.randn(rank * dimensions, dimensions, generator=generator)
         self.context_weight = nn.Parameter(noise * CONTEXT_WEIGHT_STD)
         self.context_bias = nn.Parameter(nn.init.orthogonal_(torch.empty(rank, dimensions), generator=generator))

@@ -1,6 +1,7 @@
 """Reading weights without running code from the file."""
 
 import hashlib
+import json
 import pickle
 import warnings
 from collections.abc import Iterable, Mapping
@@ -76,6 +77,11 @@ def download_error(what: str, error: Exception) -> ModelError:
     )
 
 
+def to_json(record: Mapping[str, Any]) -> str:
+    """A description for a file's metadata. NumPy's numbers and arrays are written as Python's."""
+    return json.dumps(record, default=lambda value: value.tolist())
+
+
 def describe_file(path: Path) -> str:
     """A weights file's name and the start of its SHA-256, for reports."""
     with path.open("rb") as file:
@@ -84,8 +90,12 @@ def describe_file(path: Path) -> str:
 
 def digest(modules: Iterable[nn.Module]) -> str:
     """A hash of the modules' tensors."""
+    return digest_tensors(nn.ModuleList(modules).state_dict())
+
+
+def digest_tensors(tensors: Mapping[str, Tensor]) -> str:
+    """A hash of the tensors' values, in the order of their names."""
     state = hashlib.sha256()
-    for module in modules:
-        for tensor in module.state_dict().values():
-            state.update(tensor.cpu().contiguous().numpy().tobytes())
+    for name in sorted(tensors):
+        state.update(tensors[name].cpu().contiguous().flatten().view(torch.uint8).numpy().data)
     return state.hexdigest()

@@ -1,7 +1,11 @@
+import json
 import os
 import re
+import zipfile
 from functools import partial
+from pathlib import Path
 
+import numpy as np
 import pytest
 import timm
 import torch
@@ -73,6 +77,73 @@ def test_any_backbone_gives_a_7_by_7_map_wherever_it_is_cut(name):
     assert torch.equal(maps[0], maps[1]) and torch.equal(maps[0], maps[2])
 
 
+@pytest.mark.parametrize("name", ["test_vit", "test_vit3"])
+@torch.no_grad()
+def test_a_vit_cut_into_blocks_gives_timms_tokens(name):
+    backbone = Backbone(name, None, trainable_blocks=2, size=64, grid=4).eval()
+    images = torch.randn(1, 3, 64, 64)
+    patches = backbone.net.forward_features(images)[:, -16:]
+    torch.testing.assert_close(backbone(images).flatten(2).mT, patches)
+
+
+@torch.no_grad()
+def test_the_fingerprint_covers_every_frozen_tensor():
+    backbone = Backbone("test_vit", None, trainable_blocks=1, size=32)
+    for name, parameter in backbone.named_parameters():
+        if "blocks." not in name or name.endswith("fc2.bias"):
+            before = backbone.fingerprint()
+            parameter.add_(1)
+            assert (backbone.fingerprint() == before) == parameter.requires_grad, name
+
+
+@torch.no_grad()
+def test_token_backbones_give_a_map_or_are_refused():
+    backbone = Backbone("coat_lite_tiny", None, size=64, grid=2).eval()
+    images = torch.randn(1, 3, 64, 64)
+    torch.testing.assert_close(backbone(images).flatten(2).mT, backbone.net.forward_features(images)[:, 1:])
+    for name in ("coat_tiny", "pit_ti_distilled_224"):
+        with pytest.raises(ModelError, match="does not give one feature map"):
+            Backbone(name, None, size=64)
+
+
+def test_densenet121_means_torchvisions_weights(monkeypatch):
+    monkeypatch.setattr("timm.models._builder.load_pretrained", lambda *arguments, **options: None)
+    assert Backbone("densenet121", "pretrained").source == "timm/densenet121.tv_in1k"
+
+
+@pytest.mark.parametrize(("blocks", "learning"), [(0, 0), (1, 1), (None, 4)])
+def test_faster_rcnn_trains_the_blocks_asked_for(blocks, learning):
+    model = FasterRCNN(3, "test_resnet", None, size=64, trainable_blocks=blocks).train()
+    states = [(next(block.parameters()).requires_grad, block.training) for block in model.encoder.blocks]
+    assert states == [(False, False)] * (4 - learning) + [(True, True)] * learning
+    assert model.front_is_frozen() == (blocks == 0)
+
+
+@torch.no_grad()
+def test_checkpoints_of_0_1_1_answer_as_they_did(tmp_path):
+    with zipfile.ZipFile(Path(__file__).parents[1] / "released" / "checkpoints.zip") as archive:
+        archive.extractall(tmp_path)
+    for name, logits in json.loads((tmp_path / "logits.json").read_text()).items():
+        model, labels, _ = load_checkpoint(tmp_path / f"{name}.safetensors")
+        rng, (width, height), crop = np.random.RandomState(1), model.image_size or (1, 1), model.crop_size or 1
+        images, crops = (torch.tensor(rng.randn(2, 3, *size)).float() for size in ((height, width), (crop, crop)))
+        output = model(images, crops, torch.tensor([[0.1, 0.2, 0.3, 0.4], [0.5, 0.4, 0.3, 0.2]]))
+        torch.testing.assert_close(output.logits, torch.tensor(logits), atol=1e-4, rtol=0)
+        assert labels == ("mug", "pie", "plate")
+        assert model.options.get("norm_eps") == (1e-5 if name == "faster-rcnn" else None)
+
+
+def test_a_checkpoint_with_a_zeroed_tail_is_refused_and_loading_draws_no_random_numbers(tmp_path):
+    content = checkpoint_bytes(CropClassifier(np.int64(3), "test_resnet", None), "abc", {})
+    (tmp_path / "model").write_bytes(content)
+    before = torch.get_rng_state()
+    load_checkpoint(tmp_path / "model")
+    assert torch.equal(torch.get_rng_state(), before)
+    (tmp_path / "model").write_bytes(content[:-4096] + bytes(4096))
+    with pytest.raises(ModelError, match="is damaged"):
+        load_checkpoint(tmp_path / "model")
+
+
 def test_frozen_blocks_keep_their_statistics_in_training():
     backbone = Backbone("test_resnet", None, trainable_blocks=1).train()
     before = backbone.fingerprint(), backbone.net.layer4[0].bn1.running_mean.clone()
@@ -99,6 +170,11 @@ def test_torchvisions_densenet_file_gives_torchvisions_features(tmp_path):
 @torch.no_grad()
 def test_torchvisions_detector_file_gives_its_region_features(tmp_path):
     plain = torchvision.models.detection.fasterrcnn_resnet50_fpn(weights=None, weights_backbone=None).eval()
+    for layer in plain.backbone.modules():
+        if isinstance(layer, torch.nn.BatchNorm2d):  # As in the published weights, where tiny variances occur.
+            layer.eps = 0.0
+            layer.running_var.fill_(1e-4)
+            layer.weight.mul_(5e-3)
     published = {re.sub(r"(_blocks\.\d)\.0\.", r"\1.", name): tensor for name, tensor in plain.state_dict().items()}
     save_file(published, tmp_path / "detector.safetensors")
     model = FasterRCNN(3, DETECTOR, tmp_path / "detector.safetensors").eval()
@@ -106,7 +182,8 @@ def test_torchvisions_detector_file_gives_its_region_features(tmp_path):
     regions = plain.roi_heads.box_roi_pool(plain.backbone(images), [boxes], [(128, 160)])
     fractions = torch.cat([boxes[:, :2], boxes[:, 2:] - boxes[:, :2]], 1) / torch.tensor([160, 128] * 2)
     logits = model(images, None, fractions, torch.tensor([0, 0])).logits
-    torch.testing.assert_close(logits, model.classifier(plain.roi_heads.box_head(regions)), atol=1e-3, rtol=1e-3)
+    torch.testing.assert_close(logits, model.classifier(plain.roi_heads.box_head(regions)), atol=1e-5, rtol=1e-3)
+    assert not model.front_is_frozen()
 
 
 @torch.no_grad()

@@ -47,6 +47,18 @@ def test_a_shared_encoder_is_held_once():
 
 
 @torch.no_grad()
+def test_streams_that_share_an_encoder_are_standardised_as_separate_ones_are():
+    images, crops, boxes = batch(16)
+    spreads = []
+    for shared in (False, True):
+        model = tiny(shared_encoder=shared).eval()
+        model.standardize([{"images": images, "crops": crops, "boxes": boxes}])
+        target = model.maps("target", {"target": model.target_encoder.front(crops)}).mean((2, 3))
+        spreads.append(float(target.std(0, correction=0).median()))
+    assert spreads[0] > 0.8 and spreads[1] == pytest.approx(spreads[0])
+
+
+@torch.no_grad()
 def test_the_paper_mixes_probabilities_and_the_ablations_read_one_branch():
     output = tiny().eval()(*batch())
     p = output.confidence[:, None]
