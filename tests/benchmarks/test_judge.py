@@ -7,12 +7,12 @@ from click.testing import CliRunner
 from PIL import Image
 
 from ocd_benchmarks.cli import main
-from ocd_benchmarks.recognisability.namer import square_crop, target_crop
+from ocd_benchmarks.recognisability.namer import target_crop
 from ocd_benchmarks.tables import read_table
 from ocdgen.backends.builtin.objects import make_object
 from ocdgen.backends.builtin.studio import portrait
 from ocdgen.dataset.format import Manifest
-from ocdgen.dataset.reader import open_dataset
+from ocdgen.dataset.reader import Item, open_dataset
 from ocdgen.errors import OcdError
 from ocdgen.records import BackendRecord, Row
 from ocdgen.seeding import stream
@@ -29,6 +29,17 @@ IMAGES = (
 )
 
 
+def make_row(**used):
+    unused = {name: 1 for name, field in Row.model_fields.items() if field.is_required()} | {
+        "target_center": (0, 0, 0),
+        "camera": {"position": (0, 1, 1), "look_at": (0, 0, 0), "fov_y_deg": 60},
+        "methods": dict.fromkeys(("resting", "collision", "visibility"), "drawn"),
+        **dict.fromkeys(("id", "set_id", "split", "mask_file_name", "instance", "support"), "x"),
+        **dict.fromkeys(("class_name", "room", "condition"), "x"),
+    }
+    return Row(**unused | used)
+
+
 def write_dataset(folder, images):
     (folder / "train").mkdir(parents=True)
     lines = []
@@ -36,16 +47,10 @@ def write_dataset(folder, images):
         picture = Image.new("RGB", (3 * SIDE_PX, 2 * SIDE_PX), "grey")
         picture.paste(Image.fromarray(portrait(make_object(drawn, stream(number)), SIDE_PX)), (200, 40))
         picture.save(folder / "train" / f"{number}.png")
-        unused = dict.fromkeys(Row.model_fields, 1) | {
-            "target_center": (0, 0, 0),
-            "camera": {"position": (0, 1, 1), "look_at": (0, 0, 0), "fov_y_deg": 60},
-            "methods": dict.fromkeys(("resting", "collision", "visibility"), "drawn"),
-            **dict.fromkeys(("set_id", "mask_file_name", "instance", "support"), "x"),
-        }
         used = {"id": f"i{number}", "split": "train", "file_name": f"{number}.png", "bbox": (210, 50, 100, 100)}
         used |= {"class_name": label, "room": room, "condition": condition, "size_dva": size}
         used |= {"width": picture.width, "height": picture.height}
-        lines.append(Row(**unused | used).model_dump_json())
+        lines.append(make_row(**used).model_dump_json())
     (folder / "train" / "metadata.jsonl").write_text("\n".join(lines))
     manifest = Manifest(
         complete=True,
@@ -101,5 +106,7 @@ def test_a_resized_image_is_refused(tmp_path):
 @pytest.mark.parametrize(
     ("box", "size"), [((100, 80, 50, 20), (60, 60)), ((100, 60, 10, 50), (60, 60)), ((0, 80, 50, 20), (55, 60))]
 )
-def test_the_crop_is_a_fifth_larger_than_the_box_and_stays_in_the_image(box, size):
-    assert square_crop(Image.new("RGB", (300, 200)), box).size == size
+def test_the_crop_is_a_fifth_larger_than_the_box_and_stays_in_the_image(tmp_path, box, size):
+    Image.new("RGB", (300, 200)).save(tmp_path / "0.png")
+    row = make_row(file_name="0.png", bbox=box, width=300, height=200)
+    assert target_crop(Item(row, tmp_path)).size == size

@@ -84,6 +84,7 @@ def write_dataset(
     rng, counts = np.random.default_rng(0), {}
     for split, count in (("test", sets), ("train", train), ("val", train // 4)):
         (folder / split / "images").mkdir(parents=True)
+        (folder / split / "masks").mkdir()
         rows = []
         for index, name in enumerate(classes):
             for number in range(count):
@@ -91,6 +92,9 @@ def write_dataset(
                     row = make_row(split, name, number, *condition, rng)
                     picture = draw(row.bbox, COLOURS[index % len(COLOURS)], rng, only_context_tells)
                     picture.save(folder / split / row.file_name, compress_level=0)
+                    mask, (x, y, width, height) = Image.new("L", picture.size), row.bbox
+                    mask.paste(255, (x, y, x + width, y + height))
+                    mask.save(folder / split / row.mask_file_name, compress_level=1)
                     rows.append(row)
         (folder / split / "metadata.jsonl").write_text("".join(row.model_dump_json() + "\n" for row in rows))
         counts[split] = dict(Counter(row.condition for row in rows))

@@ -25,7 +25,7 @@ def test_a_human_run_comes_back_as_it_was_written(dataset, tmp_path):
 def test_a_newer_run_is_refused(dataset, tmp_path):
     data = generated_targets(dataset)
     write_run(tmp_path, make_run("a", "model", data, [Answer("a", data.targets[0].id, "mug", True)]))
-    (tmp_path / "run.json").write_text(json.dumps({"version": 2}))
+    (tmp_path / "run.json").write_text(json.dumps({"version": 3}))
     with pytest.raises(OcdError, match="Upgrade"):
         read_run(tmp_path)
 

@@ -5,13 +5,9 @@ import pytest
 import torch
 from transformers import CLIPConfig, CLIPModel, CLIPProcessor, CLIPTokenizer
 
-from ocd_benchmarks.recognition.batches import crop
 from ocd_benchmarks.recognition.sources.load import load_targets
 from ocd_benchmarks.runs.format import read_run
-from ocd_benchmarks.runs.pictures import open_image
-from ocd_models import ZeroShot
-from ocd_models.base import Inputs
-from ocd_models.small_batches import TanhGelu
+from ocd_benchmarks.runs.showing import show
 
 
 @pytest.fixture(scope="module")
@@ -44,25 +40,11 @@ def test_the_crop_gets_the_probabilities_of_the_librarys_own_pipeline(
     benchmarks("run", "clip", "--weights", tiny_clip, "--data", dataset, "--out", tmp_path / "out")
     data, trial = load_targets([dataset]), read_run(tmp_path / "out").trials.iloc[0]
     prompts = [f"a photo of a {name}." for name in ("mug", "pie", "plate", "pound cake")]
-    picture = crop(open_image(data.targets[0].path), data.targets[0])
+    picture = show(data.targets[0]).image
     given = CLIPProcessor.from_pretrained(tiny_clip)(text=prompts, images=picture, padding=True, return_tensors="pt")
     expected = CLIPModel.from_pretrained(tiny_clip)(**given).logits_per_image[0].softmax(0)
     assert trial.prediction == data.classes[expected.argmax()]
     assert trial.probability == pytest.approx(float(expected.max()), abs=2e-3)
-
-
-def test_the_faster_gelu_equals_torchs():
-    values = torch.cat([torch.linspace(-12, 12, 2001), torch.tensor([-1e6, 0, 1e6])])
-    torch.testing.assert_close(TanhGelu()(values), torch.nn.functional.gelu(values, approximate="tanh"))
-
-
-def test_the_mark_frames_the_box_without_covering_it(tiny_clip):
-    model = ZeroShot(["mug", "apple"], tiny_clip, view="marked")
-    inputs = Inputs(torch.zeros(1, 3, 32, 32), None, torch.tensor([[0.25, 0.5, 0.25, 0.125]]))
-    changed = (model.mark(inputs)[0] != 0).any(0)
-    assert changed[14:22, 6:18].sum() == changed.sum() == 8 * 12 - 4 * 8
-    assert not changed[16:20, 8:16].any()
-    assert model(*inputs).logits.shape == (1, 2)
 
 
 def test_a_folder_without_a_model_gets_a_clear_message(dataset, benchmarks, tmp_path):

@@ -40,7 +40,7 @@ def test_the_run_is_de_identified_and_needs_no_dataset(new_study, six_sets, tmp_
     assert "Accuracy: 66.7%" in result.output
     run = read_run(study.folder / "results")
     assert (run.name, run.is_human) == ("People", True)
-    assert run.info.dataset.fingerprint == generated_targets(six_sets).fingerprint()
+    assert run.info.dataset.describes(generated_targets(six_sets))
     assert set(run.trials.query("not correct")["prediction"]) == {"plate", "[identifier removed]"}
     published = "".join(path.read_text().lower() for path in (study.folder / "results").iterdir())
     assert "5f0c1a2b9e" not in published

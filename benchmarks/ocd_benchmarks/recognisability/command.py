@@ -5,9 +5,9 @@ from typing import Any
 
 import click
 
+from ocd_benchmarks.recognisability import DEFAULT_MODEL
 from ocdgen.errors import require_extra
 
-DEFAULT_MODEL = "google/siglip-base-patch16-224"
 PATH = click.Path(path_type=Path)
 
 

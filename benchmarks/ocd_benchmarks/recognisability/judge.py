@@ -7,13 +7,15 @@ from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
-from ocd_benchmarks.recognisability.command import DEFAULT_MODEL
+from ocd_benchmarks.recognisability import DEFAULT_MODEL
 from ocd_benchmarks.recognisability.namer import Namer, best_name, target_crop
-from ocd_benchmarks.recognisability.verdict import RESULT_FILES, Answer, Tally, Task, Verdict
+from ocd_benchmarks.recognisability.verdict import RESULT_FILES, Judgement, Tally, Task, Verdict
+from ocd_benchmarks.runs.generated import target_of
+from ocd_benchmarks.runs.showing import whole_image
 from ocdgen.catalog import catalog
 from ocdgen.dataset.reader import Dataset, Item, open_dataset
 from ocdgen.errors import OcdError
-from ocdgen.files import locked
+from ocdgen.files import claimed
 from ocdgen.measures import SIZE_BIN_SPLIT_DVA, size_bin
 from ocdgen.seeding import stable_hash
 from ocdgen.terminal import progress
@@ -60,9 +62,7 @@ def judge(
         "coco": sorted(set(_coco_names().values())),
         "room": sorted(set(rooms.values())),
     }
-    with nullcontext() if out is None else locked(Path(out)):
-        if out is not None and not overwrite:
-            _refuse_to_replace(Path(out))
+    with nullcontext() if out is None else claimed(Path(out), RESULT_FILES, overwrite=overwrite):
         namer = Namer(itertools.chain(*rivals.values()), model, device, bfloat16=bfloat16)
         answers = (
             *_name_targets(namer, items, names, rivals),
@@ -97,12 +97,6 @@ def _coco_names() -> dict[str, str]:
     return {name: entry.coco_name for name, entry in catalog().items() if entry.coco_name}
 
 
-def _refuse_to_replace(out: Path) -> None:
-    for name in RESULT_FILES:
-        if (out / name).exists():
-            raise OcdError(f"{out / name} is in the way. Choose another --out, or add --overwrite.")
-
-
 def _evenly_by_room(items: Sequence[Item], limit: int | None) -> list[Item]:
     """Up to `limit` images, taken from each room in turn, in an order that favours no class."""
     by_room = defaultdict(list)
@@ -114,22 +108,22 @@ def _evenly_by_room(items: Sequence[Item], limit: int | None) -> list[Item]:
 
 def _name_targets(
     namer: Namer, items: Sequence[Item], names: Mapping[str, str], rivals: Mapping[Task, Sequence[str]]
-) -> Iterator[Answer]:
+) -> Iterator[Judgement]:
     crops, coco_names = (target_crop(item) for item in items), _coco_names()
     with progress("Naming targets", len(items)) as advance:
         for item, scores in zip(items, namer.score(crops), strict=True):
-            yield Answer(item, "class", names[item.row.class_name], best_name(scores, rivals["class"]))
+            yield Judgement(item, "class", names[item.row.class_name], best_name(scores, rivals["class"]))
             if item.row.class_name in coco_names:
-                yield Answer(item, "coco", coco_names[item.row.class_name], best_name(scores, rivals["coco"]))
+                yield Judgement(item, "coco", coco_names[item.row.class_name], best_name(scores, rivals["coco"]))
             advance(1)
 
 
 def _name_rooms(
     namer: Namer, items: Sequence[Item], names: Mapping[str, str], rivals: Sequence[str]
-) -> Iterator[Answer]:
+) -> Iterator[Judgement]:
     with progress("Naming rooms", len(items)) as advance:
-        for item, scores in zip(items, namer.score(item.image() for item in items), strict=True):
-            yield Answer(item, "room", names[item.row.room], best_name(scores, rivals))
+        for item, scores in zip(items, namer.score(whole_image(target_of(item)).image for item in items), strict=True):
+            yield Judgement(item, "room", names[item.row.room], best_name(scores, rivals))
             advance(1)
 
 

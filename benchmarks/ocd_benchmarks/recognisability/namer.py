@@ -3,7 +3,8 @@
 import hashlib
 import itertools
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,10 @@ import torch
 from PIL import Image
 
 from ocd_benchmarks.devices import pick_device
+from ocd_benchmarks.runs.generated import target_of
+from ocd_benchmarks.runs.pictures import box_problem
+from ocd_benchmarks.runs.showing import show
+from ocd_benchmarks.runs.views import View
 from ocd_models.base import Inputs
 from ocd_models.weights import ModelError, digest
 from ocd_models.zero_shot import ZeroShot
@@ -26,23 +31,15 @@ Scores = Mapping[str, float]
 """How well each name fits a picture."""
 
 
-def square_crop(image: Image.Image, box: Sequence[float]) -> Image.Image:
-    """The square about an (x, y, width, height) box, 1.2 times its longer side, cut off at the image's edge."""
-    x, y, width, height = box
-    centre, reach = np.array([x + width / 2, y + height / 2]), CROP_FACTOR * max(width, height) / 2
-    corners = np.clip(np.rint([centre - reach, centre + reach]), 0, image.size)
-    left, top, right, bottom = corners.astype(int).ravel()
-    return image.crop((left, top, right, bottom))
-
-
 def target_crop(item: Item) -> Image.Image:
-    """The crop of a dataset's image, which must be the picture that its row describes."""
-    image, row = item.image(), item.row
-    x, y, width, height = row.bbox
-    inside = 0 <= x < x + width <= row.width and 0 <= y < y + height <= row.height
-    if image.size != (row.width, row.height) or not inside:
-        raise OcdError(f"{item.path} does not fit its recorded size and box. Run 'ocdgen verify' on the dataset.")
-    return square_crop(image, row.bbox)
+    """The square about an image's box, `CROP_FACTOR` times its longer side, cut off at the image's edge."""
+    target = target_of(item)
+    x, y, width, height = target.box
+    side = max(width, height)
+    square = (x - (side - width) / 2, y - (side - height) / 2, side, side)
+    if problem := box_problem(target.box, (item.row.width, item.row.height)):
+        raise OcdError(f"{item.path}: {problem}. Run 'ocdgen verify' on the dataset.")
+    return show(replace(target, box=square, view=View("crop", CROP_FACTOR))).image
 
 
 def best_name(scores: Scores, rivals: Iterable[str]) -> str:

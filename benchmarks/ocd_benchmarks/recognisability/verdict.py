@@ -31,7 +31,7 @@ TILE_PX, CAPTION_PX = 160, 32
 
 
 @dataclass(frozen=True)
-class Answer:
+class Judgement:
     """The name that the judge gave one image in one task."""
 
     item: Item
@@ -65,7 +65,7 @@ class Tally:
     confusions: int
 
     @classmethod
-    def of(cls, name: str, answers: Sequence[Answer]) -> "Tally":
+    def of(cls, name: str, answers: Sequence[Judgement]) -> "Tally":
         mistakes = Counter(answer.given for answer in answers if not answer.correct)
         correct = len(answers) - mistakes.total()
         instances = {(a.group, a.item.row.apartment if a.task == "room" else a.item.row.instance) for a in answers}
@@ -84,7 +84,7 @@ class Verdict:
     """The names that each task chooses from."""
     class_names: tuple[str, ...]
     """The dataset's classes, with or without images to judge."""
-    answers: tuple[Answer, ...]
+    answers: tuple[Judgement, ...]
     warnings: tuple[str, ...]
 
     def overall(self, task: Task) -> Tally:
@@ -126,7 +126,7 @@ class Verdict:
         write_table(folder / SUMMARY, ("task", "rivals", "images", "correct", "accuracy", *method), totals)
 
     def _tallies(self, task: Task, listed: Iterable[str]) -> list[Tally]:
-        groups: dict[str, list[Answer]] = defaultdict(list, {name: [] for name in listed})
+        groups: dict[str, list[Judgement]] = defaultdict(list, {name: [] for name in listed})
         for answer in self.answers:
             if answer.task == task:
                 groups[answer.group].append(answer)
@@ -145,7 +145,7 @@ def _table(heading: str, tallies: Sequence[Tally]) -> list[str]:
     return [*lines, ""]
 
 
-def _sheet(mistakes: Sequence[Answer]) -> bytes:
+def _sheet(mistakes: Sequence[Judgement]) -> bytes:
     """A PNG of captioned crops, by class. A long list is thinned evenly."""
     shown = sorted(mistakes, key=lambda answer: answer.group)[:: math.ceil(len(mistakes) / SHEET_MAX_CROPS)]
     columns, rows = min(len(shown), SHEET_COLUMNS), math.ceil(len(shown) / SHEET_COLUMNS)
@@ -158,7 +158,7 @@ def _sheet(mistakes: Sequence[Answer]) -> bytes:
     return content.getvalue()
 
 
-def _tile(answer: Answer) -> Image.Image:
+def _tile(answer: Judgement) -> Image.Image:
     tile = Image.new("RGB", (TILE_PX, TILE_PX + CAPTION_PX), "white")
     tile.paste(ImageOps.contain(target_crop(answer.item), (TILE_PX - 2, TILE_PX)))
     draw, font = ImageDraw.Draw(tile), ImageFont.load_default(12)

@@ -12,7 +12,8 @@ _HOMES = {
     "report_runs": ".report.build",
     "run_ablations": ".experiment",
     "run_model": ".experiment",
-    "run_zero_shot": ".evaluation",
+    "run_outside_model": ".outside",
+    "run_zero_shot": ".outside",
     "score_predictions": ".scoring",
 }
 __all__ = list(_HOMES)

@@ -1,9 +1,9 @@
 """From targets to a model's input tensors."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
+from functools import cache
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
@@ -13,14 +13,14 @@ from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
 from ocd_benchmarks.runs.pictures import open_image
-from ocd_benchmarks.runs.targets import Box, Target
+from ocd_benchmarks.runs.showing import Reader, Shown, cut, is_edited, whole_image
+from ocd_benchmarks.runs.targets import Target
 from ocd_models.base import Inputs, Recognizer
 from ocdgen.seeding import Rng, stream
 
 BOX_JITTER = 0.08
 COLOUR_JITTER = 0.3
 SMALLEST_CROP_PX = 12
-Reader = Callable[[Path], Image.Image]
 
 
 class Request(NamedTuple):
@@ -51,15 +51,21 @@ class Preprocessing:
 
     def inputs(self, targets: Sequence[Target], views: Sequence[int], read: Reader = open_image) -> Inputs:
         """An image that holds several of the targets is read, and later encoded, once."""
-        pictures = {path: read(path) for path in dict.fromkeys(target.path for target in targets)}
+        read = cache(read)
+        keys = [target if is_edited(target) else target.path for target in targets]
+        pictures = {key: whole_image(target, read) for key, target in zip(keys, targets, strict=True)}
+        shown = [
+            pictures[key] if is_edited(target) else Shown(pictures[key].image, target.box)
+            for key, target in zip(keys, targets, strict=True)
+        ]
         images = crops = None
         if self.image_size:
-            images = self._tensor([picture.resize(self.image_size) for picture in pictures.values()])
+            images = self._tensor([picture.image.resize(self.image_size) for picture in pictures.values()])
         if self.crop_size:
-            cut = [crop(pictures[t.path], t, view) for t, view in zip(targets, views, strict=True)]
-            crops = self._tensor([picture.resize((self.crop_size,) * 2) for picture in cut])
-        boxes = [np.divide(target.box, pictures[target.path].size * 2) for target in targets]
-        owners = [list(pictures).index(target.path) for target in targets]
+            pieces = [crop(*parts) for parts in zip(shown, targets, views, strict=True)]
+            crops = self._tensor([piece.resize((self.crop_size,) * 2) for piece in pieces])
+        boxes = [np.divide(whole.box, whole.image.size * 2) for whole in shown]
+        owners = [list(pictures).index(key) for key in keys]
         return Inputs(images, crops, torch.tensor(np.array(boxes), dtype=torch.float32), torch.tensor(owners))
 
     def _tensor(self, pictures: Sequence[Image.Image]) -> Tensor:
@@ -67,25 +73,18 @@ class Preprocessing:
         return ((pixels - torch.tensor(self.mean)) / torch.tensor(self.std)).permute(0, 3, 1, 2)
 
 
-def crop(picture: Image.Image, target: Target, view: int = 0) -> Image.Image:
+def crop(whole: Shown, target: Target, view: int = 0) -> Image.Image:
     """The target's box. View 0 is exact; any other is a variation that depends on the image and box alone."""
     if view == 0:
-        return _cut(picture, target.box)
+        return cut(whole, target.view.margin).image
     rng = stream("view", target.image_hash, str(target.box), view)
     x, y, width, height = target.box
     left, top, right, bottom = rng.uniform(-BOX_JITTER, BOX_JITTER, 4) * (width, height, width, height)
-    varied = _cut(picture, (x - left, y - top, width + left + right, height + top + bottom))
+    varied = cut(Shown(whole.image, (x - left, y - top, width + left + right, height + top + bottom))).image
     for enhancer in (ImageEnhance.Brightness, ImageEnhance.Contrast, ImageEnhance.Color):
         varied = enhancer(varied).enhance(1 + rng.uniform(-COLOUR_JITTER, COLOUR_JITTER))
     varied = _seen_from_afar(varied, rng) if rng.random() < 0.5 else varied
     return ImageOps.mirror(varied) if view % 2 else varied
-
-
-def _cut(picture: Image.Image, box: Box) -> Image.Image:
-    x, y, width, height = box
-    left, top = min(max(int(x), 0), picture.width - 1), min(max(int(y), 0), picture.height - 1)
-    right, bottom = min(int(x + width), picture.width), min(int(y + height), picture.height)
-    return picture.crop((left, top, max(right, left + 1), max(bottom, top + 1)))
 
 
 def _seen_from_afar(picture: Image.Image, rng: Rng) -> Image.Image:

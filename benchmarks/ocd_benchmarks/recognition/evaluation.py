@@ -1,4 +1,4 @@
-"""Test a model that needs no training: a checkpoint, or a zero-shot model."""
+"""Test a checkpoint."""
 
 import hashlib
 import json
@@ -13,17 +13,17 @@ from accelerate import Accelerator
 
 from ocd_benchmarks.recognition import folders
 from ocd_benchmarks.recognition.inference import Feeder, infer, model_errors, start_accelerator
-from ocd_benchmarks.recognition.labels import paper_labels, share_classes
+from ocd_benchmarks.recognition.labels import SharedClasses, paper_labels, share_classes
 from ocd_benchmarks.recognition.recipes import READOUT_ABLATIONS, Testing
 from ocd_benchmarks.recognition.sources.coco import read_coco
 from ocd_benchmarks.recognition.splits import checked, load_test
-from ocd_benchmarks.runs.format import Answer, Run, make_run
-from ocd_benchmarks.runs.targets import TargetSet
+from ocd_benchmarks.runs.format import Answer, Run, log_score, make_run
+from ocd_benchmarks.runs.showing import picture_key, seen_as
+from ocd_benchmarks.runs.targets import Target, TargetSet
 from ocd_models.base import Recognizer
 from ocd_models.checkpoints import Checkpoint, load_checkpoint
 from ocd_models.crtnet import ABLATIONS, CRTNet
 from ocd_models.weights import describe_file
-from ocd_models.zero_shot import DEFAULT_MODELS, View, ZeroShot
 from ocdgen.errors import OcdError, pick
 from ocdgen.files import read_text
 
@@ -68,27 +68,6 @@ def evaluate_checkpoint(
         return _test_in_folder(subject, test, Path(out), testing, job, overwrite)
 
 
-def run_zero_shot(
-    family: str,
-    out: str | Path,
-    testing: Testing | None = None,
-    *,
-    weights: str | Path | None = None,
-    view: View = "crop",
-    name: str | None = None,
-    overwrite: bool = False,
-) -> Run:
-    """Test `siglip` or `clip` with a prompt for each class. `weights` is another hub name or a folder."""
-    testing, family = testing or Testing(), pick("zero-shot model", family, DEFAULT_MODELS)
-    test = checked(load_test(testing), testing)
-    with model_errors():
-        model = ZeroShot(list(test.names.values()), weights or DEFAULT_MODELS[family], view=view)
-        details = {"architecture": f"zero-shot, on the {view} view", "backbone": model.net.config.model_type}
-        details |= {"weights": model.weights_source, "prompt": model.options["prompt"].format("a CLASS")}
-        subject = Subject(name or f"{family}-{view}", model, test.classes, details, cache=True)
-        return _test_in_folder(subject, test, Path(out), testing, {"model": details}, overwrite)
-
-
 def checkpoint_file(path: Path) -> Path:
     """`path`, or the checkpoint in it if it is a run's folder."""
     return path / folders.CHECKPOINT if path.is_dir() else path
@@ -126,26 +105,61 @@ def checkpoint_subject(
     return Subject(name or default, model, names, details, notes, stored.get("cache", False))
 
 
-def answer_all(subject: Subject, test: TargetSet, accelerator: Accelerator, show_progress: bool) -> Run:
-    """The subject's answer to every checked target, among the classes that it shares with the data."""
+def answer_all(subject: Subject, test: TargetSet, accelerator: Accelerator, testing: Testing) -> Run:
+    """The subject's answer to every checked target in every view, among the classes that it shares with the data."""
     model, shared = subject.model.to(accelerator.device), share_classes(subject.labels, test.classes)
-    feed = Feeder(model, accelerator, cache=subject.cache, show_progress=show_progress)(test.targets, "test")
-    results = infer(model, accelerator, feed, test.targets, TEST_BATCH, show_progress=show_progress)
-    probabilities, names = shared.pool(results["logits"], subject.labels), shared.names
-    answers = []
-    for index, target in enumerate(test.targets):
-        choice, label = names[probabilities[index].argmax()], shared.of_class[target.class_name]
-        confidence = round(float(results["confidence"][index]), 5) if "confidence" in results else None
-        probability = round(float(probabilities[index].max()), 5)
-        answers.append(Answer(subject.name, target.id, choice, choice == label, label, probability, confidence))
-    arrays = {}
-    if "attention" in results:
-        arrays["attention"] = results["attention"].astype(np.float16)
-        arrays["ids"] = np.array([target.id for target in test.targets[: len(results["attention"])]])
+    feeder = Feeder(model, accelerator, cache=subject.cache, show_progress=testing.show_progress)
+    answers: list[Answer] = []
+    outputs: dict[str, tuple[np.ndarray, float | None]] = {}
+    arrays: dict[str, np.ndarray] = {}
+    for view in testing.views(test):
+        targets = seen_as(test, view)
+        keys = [picture_key(target) for target in targets]
+        if unseen := {key: target for key, target in zip(keys, targets, strict=True) if key not in outputs}:
+            asked = list(unseen.values()) if answers else targets
+            feed = feeder(asked, "test")
+            results = infer(model, accelerator, feed, asked, TEST_BATCH, show_progress=testing.show_progress)
+            confidences = results["confidence"].tolist() if "confidence" in results else [None] * len(asked)
+            pooled = shared.pool(results["logits"], subject.labels)
+            outputs |= zip(unseen if answers else keys, zip(pooled, confidences, strict=True), strict=True)
+            if "attention" in results and not answers:
+                arrays["attention"] = results["attention"].astype(np.float16)
+                arrays["ids"] = np.array([target.id for target in targets[: len(results["attention"])]])
+        answers += [_answer(subject.name, t, shared, *outputs[key]) for key, t in zip(keys, targets, strict=True)]
     if isinstance(model, CRTNet):
         arrays["position_similarity"] = model.position_similarity().cpu().numpy()
-    details = {**subject.details, "classes to choose from": len(names)}
-    return make_run(subject.name, "model", test, answers, details=details, notes=subject.notes, arrays=arrays)
+    return make_run(
+        subject.name,
+        "model",
+        test,
+        answers,
+        details={**subject.details, "classes to choose from": len(shared.names)},
+        notes=subject.notes,
+        arrays=arrays,
+        choices=len(shared.names),
+        unnamed_classes=[name for name in test.classes if name not in shared.of_class],
+        name_given=True,
+    )
+
+
+def _answer(
+    name: str, target: Target, shared: SharedClasses, probabilities: np.ndarray, confidence: float | None
+) -> Answer:
+    choice, label = shared.names[probabilities.argmax()], shared.of_class[target.class_name]
+    true_score = float(probabilities[shared.names.index(label)])
+    return Answer(
+        name,
+        target.id,
+        choice,
+        choice == label,
+        label,
+        probability=round(float(probabilities.max()), 5),
+        confidence=None if confidence is None else round(confidence, 5),
+        true_score=round(true_score, 5),
+        log_probability=log_score(true_score),
+        view=target.view,
+        matched=target.matched,
+    )
 
 
 def content_hash(data: TargetSet) -> str:
@@ -167,8 +181,9 @@ def _test_in_folder(
     subject: Subject, test: TargetSet, out: Path, testing: Testing, job: dict[str, Any], overwrite: bool
 ) -> Run:
     accelerator = start_accelerator(testing)
-    with claimed_together(accelerator, out, {**job, "test_data": content_hash(test)}, overwrite):
-        run = answer_all(subject, test, accelerator, testing.show_progress)
+    job = {**job, "test_data": content_hash(test), "views": [view.label for view in testing.views(test)]}
+    with claimed_together(accelerator, out, job, overwrite):
+        run = answer_all(subject, test, accelerator, testing)
         return folders.finish(out, run) if accelerator.is_main_process else run
 
 

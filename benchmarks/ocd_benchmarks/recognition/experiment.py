@@ -88,7 +88,7 @@ def run_model(
             del network
             subject = checkpoint_subject(out / folders.CHECKPOINT, None, name=name)
             subject = replace(subject, notes=[*subject.notes, *splits.notes])
-            run = answer_all(subject, splits.test, accelerator, testing.show_progress)
+            run = answer_all(subject, splits.test, accelerator, testing)
             return folders.finish(out, run) if accelerator.is_main_process else run
 
 

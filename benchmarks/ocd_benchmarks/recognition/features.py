@@ -17,6 +17,7 @@ from accelerate.utils import send_to_device
 
 from ocd_benchmarks.recognition.batches import Preprocessing, Request, in_image_order
 from ocd_benchmarks.runs.pictures import open_image
+from ocd_benchmarks.runs.showing import picture_key
 from ocd_benchmarks.runs.targets import Target
 from ocd_models.base import Recognizer, per_box
 from ocdgen.errors import OcdError
@@ -102,7 +103,7 @@ class FeatureCache:
         ]
 
     def _path(self, chunk: Sequence[Target], stream: str, view: int) -> Path:
-        content = [self.keys[stream], view, [(target.image_hash, target.box) for target in chunk]]
+        content = [self.keys[stream], view, [picture_key(target) for target in chunk]]
         return self.folder / f"{hashlib.sha256(json.dumps(content).encode()).hexdigest()[:32]}.npy"
 
     def _load(self, chunk: Sequence[Target], stream: str, view: int) -> np.ndarray:

@@ -4,11 +4,12 @@ import json
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ocd_benchmarks.recognition.report.build import report_files, write_run_report
-from ocd_benchmarks.runs.format import ARRAYS_FILE, RUN_FILE, TRIALS_FILE, Run, write_run
+from ocd_benchmarks.runs.format import ARRAYS_FILE, OTHER_TRIALS_FILE, RUN_FILE, TRIALS_FILE, Run, write_run
 from ocdgen.errors import OcdError
 from ocdgen.files import locked, write_atomic
 
@@ -18,7 +19,7 @@ CHECKPOINT = "model.safetensors"
 UNFINISHED = "unfinished"
 """Holds the training state until the checkpoint is written."""
 HISTORY = "training.csv"
-RESULTS = (RUN_FILE, TRIALS_FILE, ARRAYS_FILE, CHECKPOINT, HISTORY, UNFINISHED)
+RESULTS = (RUN_FILE, TRIALS_FILE, OTHER_TRIALS_FILE, ARRAYS_FILE, CHECKPOINT, HISTORY, UNFINISHED)
 
 
 @contextmanager
@@ -45,7 +46,7 @@ def finish(out: Path, run: Run) -> Run:
     """Store the run and its report in the claimed folder."""
     write_run(out, run)
     write_run_report([run], out)
-    return Run(run.info, run.trials, run.arrays, out)
+    return replace(run, folder=out)
 
 
 def _read_job(out: Path) -> dict[str, Any] | None:

@@ -1,41 +1,15 @@
 """Scoring across label sets: only the shared classes count, under COCO-Stuff's names where they differ."""
 
-import unicodedata
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ocd_benchmarks.runs.label_sets import coco_name
 from ocd_benchmarks.runs.targets import TargetSet
 from ocdgen.catalog import catalog
-from ocdgen.errors import OcdError
-
-UNREL_TO_COCO = {
-    "ball": "sports ball",
-    "bike": "bicycle",
-    "hydrant": "fire hydrant",
-    "phone": "cell phone",
-    "plane": "airplane",
-    "sofa": "couch",
-}
-"""UnRel's spellings of COCO classes; model-labelled."""
-
-
-def plain(name: str) -> str:
-    """A class name without its letter case, spaces, hyphens and underscores."""
-    return "".join(character for character in unicodedata.normalize("NFKC", name).casefold() if character not in " -_")
-
-
-@cache
-def _coco_names() -> dict[str, str]:
-    return UNREL_TO_COCO | {entry.name: entry.coco_name for entry in catalog().values() if entry.coco_name}
-
-
-def coco_name(name: str) -> str:
-    """COCO-Stuff's name for a class, or the name itself where there is no other."""
-    return _coco_names().get(plain(name), name)
+from ocdgen.errors import OcdError, plain_name
 
 
 def paper_labels() -> tuple[str, ...]:
@@ -79,12 +53,12 @@ class SharedClasses:
 def share_classes(labels: Iterable[str], classes: Iterable[str]) -> SharedClasses:
     """Match a model's labels with a dataset's classes. A name that both have is never translated."""
     labels, classes = list(labels), list(classes)
-    spelling = {plain(name): name for name in classes}
-    in_both = {plain(label) for label in labels} & set(spelling)
+    spelling = {plain_name(name): name for name in classes}
+    in_both = {plain_name(label) for label in labels} & set(spelling)
 
     def common(name: str) -> str:
-        name = name if plain(name) in in_both else coco_name(name)
-        return spelling.get(plain(name), name)
+        name = name if plain_name(name) in in_both else coco_name(name)
+        return spelling.get(plain_name(name), name)
 
     shared = {common(label) for label in labels} & {common(name) for name in classes}
     if not shared:

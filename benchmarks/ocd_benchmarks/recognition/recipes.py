@@ -5,7 +5,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from ocd_benchmarks.runs.targets import Paths
+from ocd_benchmarks.runs.targets import Paths, TargetSet
+from ocd_benchmarks.runs.views import Doses, View, views_for
 from ocdgen.errors import OcdError, pick
 
 DEFAULT_DATA = "ocd-dataset"
@@ -105,6 +106,17 @@ class Testing:
     show_progress: bool = True
     sets: int | None = None
     """Test on the first so many matched sets of each class. By default, on all."""
+    view: str | None = None
+    """See `View` for this and the next three. By default, the view that suits the model."""
+    margin: Doses = None
+    blur: Doses = None
+    same_target: bool | None = None
+    """By default, matched sets are tested twice: as rendered, and with `normal`'s target pixels."""
+
+    def views(self, data: TargetSet, default: str = "crop") -> list[View]:
+        """The views in which `data` is tested, the main one first."""
+        same_target = self.same_target if data.has_matched_sets else bool(self.same_target)
+        return views_for(self.view or default, self.margin, self.blur, same_target)
 
 
 @dataclass(frozen=True)

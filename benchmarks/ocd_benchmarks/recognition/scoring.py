@@ -7,14 +7,15 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from ocd_benchmarks.recognition import folders
-from ocd_benchmarks.recognition.labels import coco_name, paper_labels, plain, share_classes
+from ocd_benchmarks.recognition.labels import paper_labels, share_classes
 from ocd_benchmarks.recognition.sources import cut_and_paste
 from ocd_benchmarks.recognition.sources.load import annotation_files, load_targets
 from ocd_benchmarks.runs.format import TRIALS_FILE, Answer, Kind, Run, make_run
+from ocd_benchmarks.runs.label_sets import coco_name
 from ocd_benchmarks.runs.targets import Paths, Target, TargetSet, as_paths
 from ocd_benchmarks.tables import read_table
 from ocdgen.catalog import catalog
-from ocdgen.errors import OcdError, unknown_name
+from ocdgen.errors import OcdError, plain_name, unknown_name
 
 
 @dataclass(frozen=True, slots=True)
@@ -146,7 +147,7 @@ def _join(test: TargetSet, guesses: Iterable[Guess]) -> dict[str, Guess]:
             )
         if key in joined:
             raise OcdError(f"{guess.where}: the id {key!r} is repeated (see {joined[key].where}). Keep one.")
-        if guess.truth is not None and plain(guess.truth) != plain(targets[key].class_name):
+        if guess.truth is not None and plain_name(guess.truth) != plain_name(targets[key].class_name):
             raise OcdError(
                 f"{guess.where}: the target is {guess.truth!r} here but {targets[key].class_name!r} in the "
                 "annotations. Give the annotation file that was scored."
@@ -157,19 +158,23 @@ def _join(test: TargetSet, guesses: Iterable[Guess]) -> dict[str, Guess]:
 
 def _mark(test: TargetSet, guesses: dict[str, Guess], name: str, allow_missing: bool) -> tuple[TargetSet, list[Answer]]:
     """Predictions may use the data's class names or everyday names, or all be in COCO-Stuff's label set."""
-    own = {plain(everyday): key for key, everyday in test.names.items()} | {plain(key): key for key in test.names}
+    own = {plain_name(everyday): key for key, everyday in test.names.items()} | {
+        plain_name(key): key for key in test.names
+    }
     label_of = {key: key for key in test.names}
-    in_coco = {plain(coco_name(key)): coco_name(key) for key in test.names if _is_in_coco(key, test)}
+    in_coco = {plain_name(coco_name(key)): coco_name(key) for key in test.names if _is_in_coco(key, test)}
     if test.format == "ocdgen":
-        in_coco |= {plain(label): label for label in paper_labels()}
-    words = {plain(guess.prediction) for guess in guesses.values()}
+        in_coco |= {plain_name(label): label for label in paper_labels()}
+    words = {plain_name(guess.prediction) for guess in guesses.values()}
     if not words <= {*own, *catalog()} and words <= set(in_coco):
         shared = share_classes(in_coco.values(), test.names)
         test, own, label_of = shared.restrict(test), in_coco, shared.of_class
     elif test.format == "ocdgen":
-        own = {plain(key): key for key in catalog()} | own
+        own = {plain_name(key): key for key in catalog()} | own
     else:
-        own = {plain(key): own[plain(coco_name(key))] for key in catalog() if plain(coco_name(key)) in own} | own
+        own = {
+            plain_name(key): own[plain_name(coco_name(key))] for key in catalog() if plain_name(coco_name(key)) in own
+        } | own
 
     missing = [target.id for target in test.targets if target.id not in guesses]
     if missing and not allow_missing:
@@ -181,9 +186,9 @@ def _mark(test: TargetSet, guesses: dict[str, Guess], name: str, allow_missing: 
 
     def answer(target: Target) -> Answer:
         guess, label = guesses[target.id], label_of[target.class_name]
-        if plain(guess.prediction) not in own:
+        if plain_name(guess.prediction) not in own:
             raise OcdError(f"{guess.where}: {unknown_name('class', guess.prediction, test.names)}")
-        prediction = own[plain(guess.prediction)]
+        prediction = own[plain_name(guess.prediction)]
         return Answer(name, target.id, prediction, prediction == label, label, guess.probability)
 
     return test, [answer(target) for target in test.targets]

@@ -1,7 +1,9 @@
 """Targets from a dataset that ocdgen built."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
@@ -9,7 +11,7 @@ from typing import Any, NamedTuple
 from ocd_benchmarks.runs.targets import Target, TargetSet
 from ocdgen.catalog import catalog
 from ocdgen.dataset.format import Manifest
-from ocdgen.dataset.reader import open_dataset
+from ocdgen.dataset.reader import Item, open_dataset
 from ocdgen.errors import OcdError
 from ocdgen.measures import size_bin
 from ocdgen.records import Row
@@ -27,6 +29,10 @@ class Dose(NamedTuple):
 LIFT = Dose("lift_m", "m", "lifts_m", (0.25,))
 SCALE = Dose("scale", "x", "scales", (2.0, 3.0, 4.0))
 PAPER_DOSES = {"gravity": LIFT, "size": SCALE}
+OWN_PIXELS = ("normal", "size", "odd-material")
+"""Conditions whose target is never replaced by `normal`'s. Nor is one that is absent."""
+PATCH_MARGIN = 1.1
+"""The patch of the `context` view is so many times the widest and the highest box."""
 
 
 def generated_targets(folder: str | Path, split: str = "test") -> TargetSet:
@@ -36,29 +42,60 @@ def generated_targets(folder: str | Path, split: str = "test") -> TargetSet:
     if not items:
         raise OcdError(f"The dataset in {folder} has no {split} images. Build one that has, or give another.")
     doses = _doses([item.row for item in items], dataset.manifest)
-    targets = []
-    for item in items:
-        row = item.row
-        dose, unit = doses.get(row.id, (None, ""))
-        targets.append(
-            Target(
-                id=row.id,
-                path=item.path,
-                box=row.bbox,
-                class_name=row.class_name,
-                condition=row.condition,
-                size_bin=size_bin(row.size_dva),
-                image_size=(row.width, row.height),
-                set_id=row.set_id,
-                dose=dose,
-                dose_unit=unit,
-                size_dva=row.size_dva,
-                base_size_dva=row.base_size_dva,
-            )
-        )
+    targets = [target_of(item, *doses.get(item.row.id, (None, ""))) for item in items]
     classes = sorted({target.class_name for target in targets})
     names = {name: _everyday_name(name, dataset.manifest) for name in classes}
-    return TargetSet("ocdgen", Path(folder), tuple(targets), names, dataset.manifest.backend.name)
+    return TargetSet(
+        "ocdgen",
+        Path(folder),
+        tuple(_with_normals(_with_patches(targets))),
+        names,
+        dataset.manifest.backend.name,
+        indexed=tuple(sorted(dataset.manifest.names or classes)),
+        synonyms=dataset.manifest.names,
+    )
+
+
+def target_of(item: Item, dose: float | None = None, dose_unit: str = "") -> Target:
+    """The target of one image."""
+    row = item.row
+    return Target(
+        id=row.id,
+        path=item.path,
+        box=row.bbox,
+        class_name=row.class_name,
+        condition=row.condition,
+        size_bin=size_bin(row.size_dva),
+        image_size=(row.width, row.height),
+        set_id=row.set_id,
+        dose=dose,
+        dose_unit=dose_unit,
+        size_dva=row.size_dva,
+        base_size_dva=row.base_size_dva,
+        row=row,
+        mask_path=item.mask_path,
+    )
+
+
+def _with_patches(targets: Sequence[Target]) -> list[Target]:
+    """One patch size for all classes and conditions, and another for each size factor, which needs more."""
+
+    def factor(target: Target) -> float | None:
+        return target.dose if target.condition == "size" else None
+
+    patches: dict[float | None, tuple[int, int]] = defaultdict(lambda: (0, 0))
+    for target in targets:
+        width, height = (math.ceil(PATCH_MARGIN * side) for side in target.box[2:])
+        widest, highest = patches[factor(target)]
+        patches[factor(target)] = max(widest, width), max(highest, height)
+    return [replace(target, patch=patches[factor(target)]) for target in targets]
+
+
+def _with_normals(targets: Sequence[Target]) -> Iterator[Target]:
+    normals = {target.set_id: target for target in targets if target.condition == "normal"}
+    for target in targets:
+        keeps_own = target.condition in OWN_PIXELS or (target.row and not target.row.has_target)
+        yield target if keeps_own else replace(target, normal=normals.get(target.set_id))
 
 
 def _everyday_name(name: str, manifest: Manifest) -> str:

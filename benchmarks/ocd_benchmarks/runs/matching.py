@@ -8,12 +8,29 @@ from functools import cache
 from rapidfuzz.distance import OSA
 from spellchecker import SpellChecker
 
+from ocdgen.errors import plain_name
+
 SHORTEST_SLIP = 3
 RAREST_WORD = 200
 """A count in pyspellchecker's English list. Rarer entries, such as "appel", are likelier slips than meant."""
 _ARTICLE = re.compile(r"^(a|an|the) (?=\S)")
 _LATIN_ACCENTS = re.compile(r"(?<=[a-z])[\u0300-\u036f]+")
 _IRREGULAR_PLURALS = {"mouse": "mice", "foot": "feet", "tooth": "teeth"}
+
+LONGEST_NAME_WORDS = 5
+LONGEST_SENTENCE_CHARACTERS = 2000
+_SENTENCE_END = re.compile(r"[.!?\n]")
+_CLAUSE_END = re.compile(r"[,;:()]|\b(?:but|rather(?! than))\b", re.IGNORECASE)
+_DENIALS = {"no", "not", "t", "cannot", "neither", "nor", "without"}
+"""What follows in the clause is not the answer. `t` is what `plain` leaves of "isn't"."""
+_ASIDES = {
+    *("on", "in", "inside", "into", "at", "by", "near", "next", "beside", "behind", "under", "above", "below", "over"),
+    *("with", "for", "from", "against", "than", "made", "full", "containing", "holding", "shaped"),
+}
+"""What follows is where the answer is or what it holds, until one of `_VERBS`."""
+_VERBS = {"is", "are", "s", "be", "looks", "appears", "seems", "shows", "see", "contains"}
+_JOINS = {"of", "a", "an", "the"}
+"""Between two names, as in "a glass of milkshake", these leave the second as the answer."""
 
 
 def plain(text: str) -> str:
@@ -25,7 +42,7 @@ def plain(text: str) -> str:
 
 def spelling(text: str) -> str:
     """`plain` without spaces: "wine glass" and "Wineglass" have one spelling."""
-    return plain(text).replace(" ", "")
+    return plain_name(plain(text))
 
 
 def _plurals(word: str) -> set[str]:
@@ -80,6 +97,42 @@ class Matcher:
             exact = self._classes.get(spelling(answer))
             self._known[answer] = frozenset(exact or self._slips(answer))
         return self._known[answer]
+
+    def classes_in(self, text: str) -> frozenset[str]:
+        """The classes that English sentences give as their answer, as in "It looks like a red Apple."
+
+        The first sentence that names a class decides. What it denies ("not a mug") or sets aside ("on a plate")
+        does not count, and "apple pie" is a pie. Naming several classes, as in "a mug or a bowl", names none.
+        """
+        text = text[:LONGEST_SENTENCE_CHARACTERS]
+        if whole := self.classes_named(text):
+            return whole
+        for sentence in _SENTENCE_END.split(text):
+            if named := [classes for clause in _CLAUSE_END.split(sentence) for classes in self._answers_in(clause)]:
+                return frozenset.intersection(*named)
+        return frozenset()
+
+    def _answers_in(self, clause: str) -> list[frozenset[str]]:
+        words, start = plain(clause).split(), 0
+        answers: list[frozenset[str]] = []
+        aside = follows_name = False
+        while start < len(words) and words[start] not in _DENIALS:
+            classes, length = self._longest_name(words[start : start + LONGEST_NAME_WORDS])
+            if not classes:
+                aside = words[start] in _ASIDES or (aside and words[start] not in _VERBS)
+                follows_name = follows_name and words[start] in _JOINS
+            elif not aside:
+                answers = [*answers[:-1], classes] if follows_name else [*answers, classes]
+                follows_name = True
+            start += length
+        return answers
+
+    def _longest_name(self, words: list[str]) -> tuple[frozenset[str], int]:
+        """The classes that the first of `words` name, and how many words that takes."""
+        for length in range(len(words), 1, -1):
+            if classes := self._classes.get("".join(words[:length])):
+                return frozenset(classes), length
+        return self.classes_named(words[0]), 1
 
     def _slips(self, answer: str) -> set[str]:
         if not _may_be_a_slip(answer):

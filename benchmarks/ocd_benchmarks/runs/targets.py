@@ -5,17 +5,31 @@ import json
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
+
+from ocd_benchmarks.runs.views import View
+
+if TYPE_CHECKING:
+    from ocdgen.dataset.format import Row
 
 Format = Literal["ocdgen", "coco", "original-ocd", "cut-and-paste", "unrel"]
 Box = tuple[float, float, float, float]
 Paths = str | Path | Sequence[str | Path]
 ALL_SIZES = "all"
+PLAIN_CROP = View()
 
 
 def as_paths(paths: Paths) -> list[Path]:
     """One path or several, as a list."""
     return [Path(paths)] if isinstance(paths, str | Path) else [Path(path) for path in paths]
+
+
+def file_hash(path: Path) -> str:
+    """The SHA-256 of a file's content; empty if there is no such file."""
+    if not path.is_file():
+        return ""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,6 +55,17 @@ class Target:
     base_size_dva: float | None = None
     image_hash: str = ""
     """Of the file's content, once `check_pictures` has read it."""
+    row: "Row | None" = field(default=None, compare=False, repr=False)
+    """All that a generated dataset records of the image. The next three also need such a dataset."""
+    mask_path: Path | None = None
+    normal: "Target | None" = field(default=None, repr=False)
+    """The set's `normal` target, if this one may be given its pixels."""
+    patch: tuple[int, int] = (0, 0)
+    """The width and height of what hides the target in the `context` view."""
+    view: View = PLAIN_CROP
+    """How the target is shown. `showing.seen_as` sets this and the next."""
+    matched: bool = False
+    """It is shown with `normal`'s target pixels."""
 
 
 @dataclass(frozen=True)
@@ -57,8 +82,14 @@ class TargetSet:
     """What was left out, and why."""
     reading: Mapping[str, Any] = field(default_factory=dict)
     """The arguments with which `load_targets` reads these targets again."""
-    origin: str = ""
-    """The fingerprint from before any target was left out."""
+    origin: tuple[Target, ...] = field(default=(), repr=False)
+    """The targets from before any was left out."""
+    stored_fingerprint: str = ""
+    """For a copy of a dataset's rows without its images, such as a study keeps: the dataset's `fingerprint`."""
+    indexed: tuple[str, ...] = ()
+    """A generated dataset's classes, in the order in which its exports number them from 0."""
+    synonyms: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    """All everyday names by class, where the dataset stores them."""
 
     def __len__(self) -> int:
         return len(self.targets)
@@ -67,16 +98,35 @@ class TargetSet:
     def classes(self) -> tuple[str, ...]:
         return tuple(self.names)
 
+    @property
+    def has_matched_sets(self) -> bool:
+        """Whether any target can be given `normal`'s pixels."""
+        return any(target.normal for target in self.targets)
+
     def keeping(self, targets: Iterable[Target], note: str = "") -> Self:
         """These targets only. If some are lost, `note`, with their number for `{}`, joins the notes."""
         kept = tuple(targets)
         lost = len(self) - len(kept)
         notes = (*self.notes, note.replace("{}", f"{lost:,}", 1)) if lost and note else self.notes
-        return replace(self, targets=kept, notes=notes, origin=self.fingerprint())
+        return replace(self, targets=kept, notes=notes, origin=self.origin or self.targets)
 
     def fingerprint(self) -> str:
-        """Equal for copies of one dataset, wherever they lie and whichever targets a run keeps."""
-        if self.origin:
-            return self.origin
-        facts = [(target.id, target.class_name, target.condition, target.box) for target in self.targets]
-        return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:16]
+        """Equal for copies of one dataset, wherever they lie and whichever targets a run keeps.
+
+        It reads every image. If none is there, it is the `annotations_fingerprint`.
+        """
+        if self.stored_fingerprint:
+            return self.stored_fingerprint
+        known = {target.path: target.image_hash for target in self.targets}
+        paths = dict.fromkeys(target.path for target in self.origin or self.targets)
+        annotations, images = self.annotations_fingerprint(), [known.get(path) or file_hash(path) for path in paths]
+        return _short_hash([annotations, images]) if any(images) else annotations
+
+    def annotations_fingerprint(self) -> str:
+        """As `fingerprint`, of the ids, classes, conditions and boxes alone."""
+        targets = self.origin or self.targets
+        return _short_hash([(target.id, target.class_name, target.condition, target.box) for target in targets])
+
+
+def _short_hash(facts: list[Any]) -> str:
+    return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:16]

@@ -9,6 +9,7 @@ from typing import Any, get_args
 import click
 
 from ocd_benchmarks.recognition.recipes import DEFAULT_DATA
+from ocd_benchmarks.runs.options import view_options
 from ocd_benchmarks.runs.targets import Format
 
 RUNS = Path("runs")
@@ -34,6 +35,20 @@ def combine(*decorators: Decorator) -> Decorator:
 
 overwrite_option = click.option("--overwrite", is_flag=True, help="Replace other results at --out.")
 name_option = click.option("--name", help="What reports call this run.")
+labels_option = click.option(
+    "--labels",
+    metavar="SET",
+    help="All that the model can answer: coco, coco-stuff, imagenet, or a file with a label a line. "
+    "Classes that it cannot name are left out.",
+)
+question_option = click.option(
+    "--question", help="What to ask; it may hold {classes} and {box}.  [default: the view's]"
+)
+threshold_option = click.option(
+    "--threshold",
+    type=click.FloatRange(0, 1),
+    help="The lowest score at which a detector has found something.  [default: 0.5]",
+)
 data_options = combine(
     click.option(
         "--data",
@@ -51,6 +66,7 @@ data_options = combine(
 testing_options = combine(
     data_options,
     click.option("--sets", type=click.IntRange(1), help="Test on the first so many matched sets of each class."),
+    view_options("the one that suits the model", both=True),
     click.option("--skip-invalid", is_flag=True, help="Leave out, and count, bad images and boxes."),
     click.option("--device", type=choice(("auto", "cpu")), default="auto", help="auto takes a GPU if there is one."),
     click.option("--mixed-precision", type=choice(("no", "bf16", "fp16")), default="no", show_default=True),

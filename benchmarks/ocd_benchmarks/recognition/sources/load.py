@@ -104,4 +104,4 @@ def _joined(parts: Sequence[TargetSet]) -> TargetSet:
         ]
     names = {name: everyday for part in parts for name, everyday in part.names.items()}
     notes = tuple(note for part in parts for note in part.notes)
-    return replace(parts[0], targets=tuple(targets), names=names, notes=notes, origin="")
+    return replace(parts[0], targets=tuple(targets), names=names, notes=notes, origin=())

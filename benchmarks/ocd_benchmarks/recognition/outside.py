@@ -1,0 +1,112 @@
+"""Test a model from elsewhere: timm, the Hugging Face hub, or a function of the user's own."""
+
+import hashlib
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from ocd_benchmarks.adapters.asking import REPLIES_FILE, Query, ask
+from ocd_benchmarks.adapters.load import load_adapter
+from ocd_benchmarks.adapters.marking import DETECTION_THRESHOLD, MIN_BOX_IOU, Marker, unanswered_notes
+from ocd_benchmarks.adapters.names import naming_question
+from ocd_benchmarks.adapters.python import Predict
+from ocd_benchmarks.recognition import folders
+from ocd_benchmarks.recognition.recipes import Testing
+from ocd_benchmarks.recognition.splits import checked, load_test
+from ocd_benchmarks.runs.format import Run, make_run
+from ocd_benchmarks.runs.label_sets import read_labels
+from ocd_benchmarks.runs.showing import picture_key, seen_as
+from ocd_benchmarks.runs.vocabulary import Vocabulary
+from ocdgen.errors import OcdError, pick
+
+ZERO_SHOT_MODELS = {"siglip": "google/siglip-base-patch16-224", "clip": "openai/clip-vit-base-patch32"}
+
+
+def run_outside_model(
+    source: str,
+    model: str | Path | Predict,
+    out: str | Path,
+    testing: Testing | None = None,
+    *,
+    labels: str | Path | None = None,
+    question: str | None = None,
+    threshold: float = DETECTION_THRESHOLD,
+    processor: Mapping[str, Any] | None = None,
+    batch_size: int | None = None,
+    name: str | None = None,
+    overwrite: bool = False,
+) -> Run:
+    """Have a model name every test target in every view, and write a run with its report.
+
+    Replies are saved as they come, so calling again goes on where a stopped call was.
+
+    Args:
+        source: see `load_adapter`, also for `model` and `processor`.
+        labels: what the model can answer: `coco`, `coco-stuff`, `imagenet`, or a file with a label a line.
+        question: for a model that reads one. It may hold `{classes}` and `{box}`.
+        threshold: the lowest score at which a detector has found something.
+    """
+    testing, out = testing or Testing(), Path(out)
+    test = load_test(testing)
+    if testing.view:
+        testing.views(test)  # Refuses wrong options before a download.
+    hardware = {"device": testing.device, "mixed_precision": testing.mixed_precision}
+    listed = read_labels(labels) if labels else None
+    adapter = load_adapter(source, model, test, **hardware, labels=listed, view=testing.view, processor=processor)
+    adapter.batch_size = batch_size or adapter.batch_size
+    if question and not adapter.reads_questions:
+        raise OcdError(f"{adapter.name} takes no questions. Leave out --question.")
+    vocabulary = Vocabulary(test, adapter.labels)
+    test = checked(vocabulary.known_targets(), testing)
+    views = testing.views(test, adapter.default_view)
+    targets = [target for view in views for target in seen_as(test, view)]
+    queries = [Query(target, naming_question(target, test, question)) for target in targets]
+    job = {
+        "model": adapter.identity,
+        "test_data": hashlib.sha256("".join(map(picture_key, test.targets)).encode()).hexdigest()[:16],
+        "views": [view.label for view in views],
+        "question": question,
+        "threshold": threshold,
+    }
+    with folders.claimed(out, job, overwrite=overwrite):
+        replies = ask(adapter, queries, out, fresh=overwrite, show_progress=testing.show_progress)
+        marker = Marker(name or adapter.name, vocabulary, adapter.kind == "vision-language", threshold)
+        answers = marker.mark(targets, replies)
+        details = {**adapter.details, **{f"processor's {key}": value for key, value in (processor or {}).items()}}
+        if adapter.reads_questions:
+            details["question"] = question or queries[0].question
+        if any(reply.detections is not None for reply in replies):
+            details["a detection counts"] = f"from a score of {threshold:g} and an IoU of {MIN_BOX_IOU:g}"
+        run = make_run(
+            marker.subject,
+            "model",
+            test,
+            answers,
+            details=details,
+            notes=unanswered_notes(answers),
+            choices=vocabulary.choices if all(reply.scores for reply in replies) else None,
+            unnamed_classes=vocabulary.unknown,
+            name_given=True,
+        )
+        run = folders.finish(out, run)
+        if adapter.kind == "python":
+            (out / REPLIES_FILE).unlink()  # What a function loads or calls may have changed by the next run.
+        return run
+
+
+def run_zero_shot(
+    family: str,
+    out: str | Path,
+    testing: Testing | None = None,
+    *,
+    weights: str | Path | None = None,
+    view: str | None = None,
+    name: str | None = None,
+    overwrite: bool = False,
+) -> Run:
+    """Test `siglip` or `clip` with a prompt for each class. `weights` is another hub name or a folder."""
+    testing, family = testing or Testing(), pick("zero-shot model", family, ZERO_SHOT_MODELS)
+    testing = replace(testing, view=view or testing.view or "crop")
+    model, name = weights or ZERO_SHOT_MODELS[family], name or f"{family}-{testing.view}"
+    return run_outside_model("hf", model, out, testing, name=name, overwrite=overwrite)
