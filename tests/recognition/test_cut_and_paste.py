@@ -21,6 +21,7 @@ SCORE = ("score", "--dataset", "cut-and-paste")
 
 def test_the_authors_files_give_table_2(shared_data, benchmarks, tmp_path, no_report, monkeypatch):
     monkeypatch.setattr("ocd_benchmarks.recognition.report.classes.MOST_CLASSES_DRAWN", 0)
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda _, file, **options: None)
     data = shared_data / "cut-and-paste"
     for part in "IJ":
         files = ("--annotations", data / f"test_annotations_exp_{part}.json")
@@ -40,7 +41,7 @@ def test_the_authors_files_give_table_2(shared_data, benchmarks, tmp_path, no_re
     assert correlation.r.to_dict() == pytest.approx({"crtnet": 0.935, "densenet": 0.822}, abs=0.001)
     paired = pd.read_csv(out / "paired.csv").set_index(["model", "condition", "size_bin"])
     row = paired.loc["crtnet", "CG", "1"]
-    assert (row.lost, row.gained, round(row.p, 3)) == (54, 34, 0.042)
+    assert (row.lost, row.gained, round(row.p_sets, 3)) == (54, 34, 0.042)
 
 
 def write_annotations(path, types):

@@ -6,9 +6,11 @@ import pytest
 from matplotlib.figure import Figure
 
 from ocd_benchmarks.recognition import analysis
-from ocd_benchmarks.recognition.report.build import _ablation_notes, _named_apart, report_runs
+from ocd_benchmarks.recognition.report.build import _ablation_notes, _joined, console_lines, report_runs
 from ocd_benchmarks.recognition.report.changes import _draw_curve
 from ocd_benchmarks.recognition.sources.load import load_targets
+from ocd_benchmarks.reports.conditions import cell_labels, with_cells
+from ocd_benchmarks.reports.folder import named_apart
 from ocd_benchmarks.runs.format import Answer, make_run, write_run
 from ocdgen.errors import OcdError
 
@@ -36,30 +38,44 @@ def doses(make_dataset, tmp_path_factory):
 
 
 def test_only_the_papers_doses_are_pooled(doses):
-    trials = analysis.with_cells(model_run(doses, lambda t: True).trials)
+    trials = with_cells(model_run(doses, lambda t: True).trials)
     counts = {}
     for row in analysis.summarize("net", trials):
         counts[row["condition"]] = counts.get(row["condition"], 0) + row["n"]
     expected = {
         "normal": 16,
-        "gravity": 16,
-        "size": 32,
         "gravity 0.05 m": 16,
+        "gravity": 16,
         "size ×0.5": 16,
+        "size": 32,
         "upside-down": 16,
     }
     assert list(counts.items()) == list(expected.items())
+    assert list(cell_labels(trials).values())[1:5] == ["gravity 0.05 m", "gravity 0.25 m", "size ×0.5", "size ×2, 4"]
+
+
+def test_answers_that_depend_on_the_class_alone_give_equal_cells(doses):
+    data = doses.keeping(t for t in doses.targets if not (t.class_name == "pie" and t.dose in (0.5, 4)))
+    run = model_run(data, lambda t: t.class_name == "mug")
+    rows = {row["condition"]: row for row in analysis.by_condition("net", with_cells(run.trials))}
+    assert (rows["size"]["n"], rows["size"]["sets"]) == (24, 16)
+    assert [row["accuracy"] for name, row in rows.items() if name != "size ×0.5"] == [0.5] * 5
+    assert "100.0%  of 8 (normal has 100.0 in these sets)" in "\n".join(console_lines(run))
+    large = data.keeping(t for t in data.targets if t.base_size_dva > 2)
+    summary = analysis.summarize("net", with_cells(model_run(large, lambda t: t.class_name == "mug").trials))
+    assert {row["accuracy"] for row in summary if row["condition"] != "size ×0.5"} == {0.5}
 
 
 def test_changes_are_paired_by_set_and_binned_on_the_base_size(doses):
     run = model_run(doses, lambda t: not (t.dose == 4 and t.base_size_dva < 2))
-    changes = analysis.paired_changes(analysis.with_cells(run.trials)).set_index(["condition", "size_bin"])
+    changes = analysis.paired_changes(with_cells(run.trials)).set_index(["condition", "size_bin"])
     assert set(run.trials[run.trials.dose == 4].size_bin) == {"large"}
     assert changes.change["size ×4"].to_dict() == {"all": -0.5, "small": -1, "large": 0}
     assert (changes.change["size ×2"] == 0).all()
     pooled = changes.loc["size ×4", "all"]
-    assert (pooled.sets, pooled.lost, pooled.gained, pooled.low, pooled.high) == (16, 8, 0, -0.75, -0.25)
-    assert (pooled.p, pooled.p_holm) == pytest.approx((2 / 256, 6 * 2 / 256))
+    assert (pooled.sets, pooled.lost, pooled.gained) == (16, 8, 0)
+    assert pooled.low < -0.5 < pooled.high < 0
+    assert (pooled.p_sets, pooled.p_holm) == pytest.approx((2 / 256, 6 * pooled.p))
 
 
 def test_accuracy_bars_end_at_0_and_100_percent_and_change_bars_stay_whole():
@@ -75,7 +91,7 @@ def test_people_are_averaged_by_image_before_pairing(doses):
     normal, lifted = doses.targets[0], doses.targets[2]
     answers = [Answer("a", normal.id, "mug", True), Answer("b", normal.id, "jar", False)]
     answers += [Answer("c", lifted.id, "cup", True), Answer("a", doses.targets[-1].id, "pie", True)]
-    changes = analysis.paired_changes(analysis.with_cells(make_run("people", "human", doses, answers).trials))
+    changes = analysis.paired_changes(with_cells(make_run("people", "human", doses, answers).trials))
     assert changes[["condition", "sets", "change"]].iloc[0].tolist() == ["gravity 0.25 m", 1, 0.5]
     assert set(changes.condition) == {"gravity 0.25 m"}
 
@@ -101,6 +117,8 @@ def test_a_report_shows_people_beside_models_without_the_dataset(dataset, tmp_pa
     page = (out / "report.html").read_text()
     assert "<script" not in page and "<b>" not in page and "&lt;script&gt;=1+1" in page
     assert not re.search(r"(src|href)=\"(?!data:|#)", page)
+    assert "no longer where the run found them" in page and "Sizes are those on screen" not in page
+    assert page.index('class="headline"') < page.index("<figure>") < page.index("<table>") < page.index("<section")
     assert "nothing here reproduces its figures" in page and "pilot" in page and "drawn backend" in page
     summary = pd.read_csv(out / "summary.csv")
     assert list(summary.columns) == ["model", "condition", "size_bin", "n", "accuracy", "sem"]
@@ -110,14 +128,14 @@ def test_a_report_shows_people_beside_models_without_the_dataset(dataset, tmp_pa
     assert pd.read_csv(out / "correlation.csv")[["cells", "r"]].iloc[0].tolist() == pytest.approx([11, 1])
     assert pd.read_csv(out / "predictions.csv").model.value_counts().tolist() == [128, 64]
     pictures = {path.stem for path in (out / "figures").glob("*.png")}
-    assert {"accuracy", "accuracy-paper-classes", "paired-change", "dose-size", "confidence"} <= pictures
+    assert {"effects", "accuracy", "accuracy-paper-classes", "paired-change", "dose-size", "confidence"} <= pictures
     assert pictures == {path.stem for path in (out / "figures").glob("*.pdf")}
 
 
 def test_natural_images_get_figure_5_and_a_new_report_replaces_only_its_own(coco_file, tmp_path):
     for name in ("coco", "unrel"):
         data = load_targets([coco_file(name)], condition=name)
-        write_run(tmp_path / f"run-{name}", model_run(data, lambda t: t.class_name == "cup"))
+        write_run(tmp_path / f"run-{name}", model_run(data, lambda t: t.class_name == "cup", name_given=True))
     write_run(tmp_path / "other", model_run(data, lambda t: True, "other"))
     out = tmp_path / "report"
     report_runs([tmp_path / "run-coco", tmp_path / "run-unrel"], out)
@@ -133,7 +151,12 @@ def test_natural_images_get_figure_5_and_a_new_report_replaces_only_its_own(coco
 
 def test_runs_of_one_name_stay_apart(doses):
     run = model_run(doses, lambda t: True)
-    assert [other.name for other in _named_apart([run, run])] == ["net", "2: net"]
+    assert [other.name for other in named_apart([run, run])] == ["net", "2: net"]
+
+
+def test_two_files_that_happen_to_share_a_name_are_not_joined(coco_file):
+    runs = [model_run(load_targets([coco_file(name)], condition=name), lambda t: True) for name in ("coco", "unrel")]
+    assert len(_joined(runs)) == 2
 
 
 def test_an_ablation_without_its_match_is_flagged(doses):

@@ -57,7 +57,7 @@ def test_a_model_tested_on_other_images_of_the_same_ids_is_left_out(new_study, s
     study = new_study()
     take_part(study, "ann")
     model = model_run(six_sets)
-    dataset = model.info.dataset.model_copy(update={"fingerprint": "another"})
+    dataset = model.info.dataset.model_copy(update={"fingerprint": "another", "annotations": "others"})
     other = replace(model, info=model.info.model_copy(update={"dataset": dataset}))
     section = consistency_section([score_study(study.folder).run, other], tmp_path)
     notes = " ".join(block.text for block in section.blocks if isinstance(block, Note))

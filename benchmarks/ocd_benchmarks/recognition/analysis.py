@@ -1,58 +1,29 @@
-"""The numbers of a report, from a run's trials."""
+"""Accuracy and its paired changes, from a run's trials. Each set counts once in every number."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
-from ocd_benchmarks.runs.generated import PAPER_DOSES
+from ocd_benchmarks.reports.conditions import PAPER_CONDITIONS, in_order
 from ocd_benchmarks.runs.targets import ALL_SIZES
-from ocd_benchmarks.statistics.bootstrap import Interval, mean_interval
+from ocd_benchmarks.statistics.bootstrap import Interval
 from ocd_benchmarks.statistics.correlation import pearson_interval
-from ocd_benchmarks.statistics.paired import ALPHA, holm, sign_flip_test, smallest_detectable
+from ocd_benchmarks.statistics.jackknife import ALPHA
+from ocd_benchmarks.statistics.paired import PairedChange, holm, paired_change, share_of, smallest_detectable
 from ocdgen.measures import size_bin
-from ocdgen.records import CONDITIONS
 
-CUT_AND_PASTE_CONDITIONS = ("NC", "CG", "IG", "MC")
 BASELINES = ("normal", "NC")
 SIZE_BINS = (ALL_SIZES, "small", "large", "1", "2", "3", "4")
 SUMMARY_COLUMNS = ("model", "condition", "size_bin", "n", "accuracy", "sem")
+CONDITION_COLUMNS = ("model", "condition", "sets", "n", "accuracy", "low", "high", "baseline")
 PAIRED_COLUMNS = (
     *("condition", "dose", "dose_unit", "size_bin", "sets", "baseline", "accuracy", "change", "low", "high"),
-    *("lost", "gained", "p", "p_holm", "detectable", "detectable_holm"),
+    *("lost", "gained", "p", "p_holm", "p_sets", "detectable", "detectable_holm"),
 )
-
-
-def dose_name(condition: str, dose: float, unit: str) -> str:
-    """Such as `gravity 0.05 m` or `size ×2`."""
-    if math.isnan(dose):
-        return condition
-    return f"{condition} ×{dose:g}" if unit == "x" else f"{condition} {dose:g} {unit}"
-
-
-def with_cells(trials: pd.DataFrame) -> pd.DataFrame:
-    """Add `variant`, the condition with its dose, and `cell`, which pools only the paper's own doses.
-
-    So the cell `gravity` is the lift of 0.25 m and `size` is the factors 2, 3 and 4, as in the paper.
-    """
-    keys = list(zip(trials.condition, trials.dose, trials.dose_unit, strict=True))
-    variants = [dose_name(*key) for key in keys]
-    cells = [
-        condition if condition in PAPER_DOSES and dose in PAPER_DOSES[condition].paper_values else variant
-        for (condition, dose, _), variant in zip(keys, variants, strict=True)
-    ]
-    return trials.assign(variant=variants, cell=cells)
-
-
-def in_order(trials: pd.DataFrame, column: str) -> list[str]:
-    """The values of `variant` or `cell`: the paper's conditions first, then by name and dose."""
-    known = (*CONDITIONS, *CUT_AND_PASTE_CONDITIONS)
-    rank = trials.condition.map(lambda name: known.index(name) if name in known else len(known))
-    ordered = trials.assign(rank=rank).sort_values(["rank", "condition", "dose"])
-    names = list(dict.fromkeys(ordered[column]))
-    return sorted(names, key=lambda name: name not in known) if column == "cell" else names
 
 
 def bins_in_order(names: Iterable[str]) -> list[str]:
@@ -60,16 +31,21 @@ def bins_in_order(names: Iterable[str]) -> list[str]:
     return [name for name in SIZE_BINS if name in present] + sorted(present - set(SIZE_BINS))
 
 
+def baseline_of(trials: pd.DataFrame) -> str | None:
+    """The condition that the others are compared with."""
+    return next((name for name in BASELINES if (trials.condition == name).any()), None)
+
+
 def accuracy_by(trials: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
-    """`n`, `accuracy` and `sem` by `keys`. As in the paper, the SEM is the population SD over √n."""
-    table = trials.groupby(list(keys)).correct.agg(n="size", accuracy="mean")
-    return table.assign(sem=np.sqrt(table.accuracy * (1 - table.accuracy) / table.n))
+    """Trials `n`, `accuracy` and `sem` by `keys`. As in the paper, the SEM is the population SD over √sets."""
+    sets = _in_sets(trials).groupby([*keys, "set_id"]).correct.agg(["size", "mean"]).groupby(list(keys))
+    sem = sets["mean"].std(ddof=0) / np.sqrt(sets.size())
+    return pd.DataFrame({"n": sets["size"].sum(), "accuracy": sets["mean"].mean(), "sem": sem})
 
 
 def summarize(name: str, trials: pd.DataFrame) -> list[dict[str, Any]]:
     """The rows of `summary.csv`. A cell without trials has none."""
-    table = accuracy_by(trials, ["cell", "size_bin"])
-    cells: dict[Any, Any] = table.to_dict("index")
+    cells: dict[Any, Any] = accuracy_by(trials, ["cell", "size_bin"]).to_dict("index")
     return [
         {"model": name, "condition": cell, "size_bin": size, **cells[cell, size]}
         for cell in in_order(trials, "cell")
@@ -78,65 +54,52 @@ def summarize(name: str, trials: pd.DataFrame) -> list[dict[str, Any]]:
     ]
 
 
+def by_condition(name: str, trials: pd.DataFrame) -> list[dict[str, Any]]:
+    """The rows of `conditions.csv`: accuracy over all sizes.
+
+    Not every set has every condition, so `baseline` is the accuracy in the baseline condition of the same sets.
+    """
+    trials = _in_sets(trials)
+    baseline = trials[trials.condition == baseline_of(trials)].groupby("set_id").correct.mean()
+    rows = []
+    for cell in in_order(trials, "cell"):
+        own = trials[trials.cell == cell]
+        found = share_of(own, "correct")
+        counts = {"model": name, "condition": cell, "sets": own.set_id.nunique(), "n": len(own)}
+        measures = {"accuracy": found.value, "low": found.low, "high": found.high}
+        rows.append(counts | measures | {"baseline": baseline[baseline.index.isin(own.set_id)].mean()})
+    return rows
+
+
 def class_mean(trials: pd.DataFrame) -> tuple[float, float, int]:
     """Figure 5's measure: the mean of the per-class accuracies, its SEM, and the number of classes."""
     accuracies = trials.groupby("label").correct.mean().to_numpy()
     return float(accuracies.mean()), float(accuracies.std() / math.sqrt(len(accuracies))), len(accuracies)
 
 
-def baseline_of(trials: pd.DataFrame) -> str | None:
-    """The condition that the others are compared with."""
-    return next((name for name in BASELINES if (trials.condition == name).any()), None)
+def comparisons(trials: pd.DataFrame) -> Iterator[tuple[dict[str, Any], pd.DataFrame, pd.DataFrame]]:
+    """For each variant in matched sets: its name and dose, the baseline's trials, and its own."""
+    matched = trials[trials.set_id != ""]
+    is_baseline = matched.condition == baseline_of(matched)
+    if is_baseline.any():
+        for variant in in_order(matched[~is_baseline], "variant"):
+            own = matched[matched.variant == variant]
+            about = {"condition": variant, "dose": own.dose.iloc[0], "dose_unit": own.dose_unit.iloc[0]}
+            yield about, matched[is_baseline], own
 
 
 def paired_changes(trials: pd.DataFrame) -> pd.DataFrame:
     """Each variant against the baseline within matched sets, for all sizes and by the baseline's size bin.
 
-    Where several people answered an image, its score is their mean. Holm's correction has two families: the
-    rows over all sizes, and the rows by bin.
+    Holm's correction has two families: the rows over all sizes, and the rows by bin.
     """
-    matched = trials[trials.set_id != ""]
-    baseline = baseline_of(matched)
-    if baseline is None:
-        return pd.DataFrame(columns=list(PAIRED_COLUMNS))
-    scores = matched.pivot_table(index="set_id", columns="variant", values="correct", aggfunc="mean")
-    sets = matched.drop_duplicates("set_id").set_index("set_id").loc[scores.index]
-    bins = sets.base_size_dva.map(size_bin).where(sets.base_size_dva.notna(), sets.size_bin)
-    facts = matched.drop_duplicates("variant").set_index("variant")[["dose", "dose_unit"]]
-
-    pooled, binned = list[dict[str, Any]](), list[dict[str, Any]]()
-    for variant in in_order(matched[matched.condition != baseline], "variant"):
-        pairs = scores[[baseline, variant]].dropna().astype(float)
-        about: dict[Any, Any] = {"condition": variant, **facts.to_dict("index")[variant]}
-        for size in bins_in_order([ALL_SIZES, *bins]):
-            chosen = pairs if size == ALL_SIZES else pairs[bins[pairs.index] == size]
-            if len(chosen):
-                (pooled if size == ALL_SIZES else binned).append(about | {"size_bin": size, "pairs": chosen})
+    bins = trials.base_size_dva.map(size_bin).where(trials.base_size_dva.notna(), trials.size_bin)
+    pooled, binned = list[tuple[dict[str, Any], PairedChange]](), list[tuple[dict[str, Any], PairedChange]]()
+    for about, before, after in comparisons(trials.assign(base_bin=bins)):
+        for size in bins_in_order([ALL_SIZES, *after.base_bin]):
+            if found := paired_change(before, after if size == ALL_SIZES else after[after.base_bin == size], "correct"):
+                (pooled if size == ALL_SIZES else binned).append((about | {"size_bin": size}, found))
     return pd.DataFrame([*_test_family(pooled), *_test_family(binned)], columns=list(PAIRED_COLUMNS))
-
-
-def _test_family(comparisons: Sequence[dict[str, Any]]) -> list[dict[str, Any]]:
-    rows = []
-    for comparison in comparisons:
-        before, after = comparison["pairs"].to_numpy().T
-        differences = after - before
-        change = mean_interval(differences)
-        measures = {
-            "sets": len(differences),
-            "baseline": before.mean(),
-            "accuracy": after.mean(),
-            "change": change.estimate,
-            "low": change.low,
-            "high": change.high,
-            "lost": int((differences < 0).sum()),
-            "gained": int((differences > 0).sum()),
-            "p": sign_flip_test(differences),
-            "detectable": smallest_detectable(differences),
-            "detectable_holm": smallest_detectable(differences, ALPHA / len(comparisons)),
-        }
-        rows.append(comparison | measures)
-    adjusted = holm([row["p"] for row in rows])
-    return [row | {"p_holm": p} for row, p in zip(rows, adjusted, strict=True)]
 
 
 def cell_correlation(first: pd.DataFrame, second: pd.DataFrame) -> tuple[Interval, int]:
@@ -147,7 +110,7 @@ def cell_correlation(first: pd.DataFrame, second: pd.DataFrame) -> tuple[Interva
     shared = set(first.class_name) & set(second.class_name) - {""}
     accuracies = []
     for trials in (first, second):
-        chosen = trials.cell.isin((*CONDITIONS, *CUT_AND_PASTE_CONDITIONS))
+        chosen = trials.cell.isin(PAPER_CONDITIONS)
         if shared:
             chosen &= trials.class_name.isin(shared)
         accuracies.append(accuracy_by(trials[chosen], ["cell", "size_bin"]).accuracy)
@@ -161,3 +124,28 @@ def flipped_sets(trials: pd.DataFrame) -> pd.DataFrame:
     base = matched[matched.condition == baseline_of(matched)][["set_id", "id", "prediction", "correct"]]
     joined = matched.merge(base.add_prefix("baseline_"), left_on="set_id", right_on="baseline_set_id")
     return joined[joined.correct != joined.baseline_correct]
+
+
+def _in_sets(trials: pd.DataFrame) -> pd.DataFrame:
+    """An image outside any matched set is a set of its own."""
+    return trials.assign(set_id=trials.set_id.where(trials.set_id != "", trials.id))
+
+
+def _test_family(family: Sequence[tuple[dict[str, Any], PairedChange]]) -> Iterator[dict[str, Any]]:
+    for (about, found), p_holm in zip(family, holm([found.change.p for _, found in family]), strict=True):
+        differing = found.lost + found.gained
+        yield about | {
+            "sets": found.sets,
+            "baseline": found.before,
+            "accuracy": found.after,
+            "change": found.change.value,
+            "low": found.change.low,
+            "high": found.change.high,
+            "lost": found.lost,
+            "gained": found.gained,
+            "p": found.change.p,
+            "p_holm": p_holm,
+            "p_sets": stats.binomtest(found.lost, differing).pvalue if differing else 1.0,
+            "detectable": smallest_detectable(found),
+            "detectable_holm": smallest_detectable(found, ALPHA / len(family)),
+        }

@@ -8,7 +8,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ocd_benchmarks.recognition.report.build import report_files, write_run_report
+from ocd_benchmarks.recognition.report.build import write_run_report
+from ocd_benchmarks.reports.folder import report_files
 from ocd_benchmarks.runs.format import ARRAYS_FILE, OTHER_TRIALS_FILE, RUN_FILE, TRIALS_FILE, Run, write_run
 from ocdgen.errors import OcdError
 from ocdgen.files import locked, write_atomic

@@ -17,6 +17,13 @@ _STARTS_AS_NUMBER = re.compile(r"[\[(<>≤≥+\-−\s]*\.?\d")
 
 
 @dataclass(frozen=True)
+class Headline:
+    """The report's answer, in plain words."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class Note:
     """A caveat that the reader must not miss."""
 
@@ -53,7 +60,7 @@ class Picture:
         return "data:image/png;base64," + base64.b64encode(self.path.read_bytes()).decode()
 
 
-Block = str | Note | Table | Picture
+Block = str | Headline | Note | Table | Picture
 
 
 @dataclass(frozen=True)
@@ -64,12 +71,19 @@ class Section:
     blocks: Sequence[Block]
 
 
+def run_table(columns: Sequence[str], rows: Sequence[Sequence[object]], caption: str = "") -> Table:
+    """A table whose first column names the run. Of a single run, that column is left out."""
+    start = int(len({row[0] for row in rows}) == 1)
+    return Table(columns[start:], [row[start:] for row in rows], caption)
+
+
 def write_report(path: Path, title: str, sections: Sequence[Section], *, intro: Sequence[Block] = ()) -> None:
     """Write the page, with `intro` under its title. All text is escaped."""
     environment = jinja2.Environment(
         autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True, lstrip_blocks=True
     )
     environment.tests.update(
+        headline=lambda block: isinstance(block, Headline),
         note=lambda block: isinstance(block, Note),
         table=lambda block: isinstance(block, Table),
         picture=lambda block: isinstance(block, Picture),

@@ -13,6 +13,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ocd_benchmarks.statistics.bootstrap import CONFIDENCE, Interval
+from ocd_benchmarks.statistics.jackknife import FEWEST_GROUPS
 from ocdgen.seeding import stream
 
 RESAMPLES = 1000
@@ -24,7 +25,7 @@ Vector = NDArray[np.float64]
 
 @dataclass(frozen=True)
 class Consistency:
-    """κ with its interval over sets; NaN where there is no overlap or chance agreement is already perfect."""
+    """κ with its interval; NaN where there is no overlap or chance agreement is already perfect."""
 
     kappa: Interval
     images: int
@@ -87,17 +88,25 @@ def _kappa(observed: Vector, chance: Vector, weights: Vector) -> float:
 
 
 def _interval(kappa: Callable[[Vector], float], trials: pd.DataFrame) -> Interval:
-    """`kappa` takes how often each trial is drawn. Whole sets are resampled, or images where there are none."""
+    """`kappa` takes how often each trial is drawn.
+
+    Sets (or images, where there are none) and participants are resampled independently. This is Owen's pigeonhole
+    bootstrap, which errs on the wide side.
+    """
     if trials.empty:
         return Interval(math.nan, math.nan, math.nan)
     estimate = kappa(np.ones(len(trials)))
     clusters = _codes(trials["set_id"].where(trials["set_id"] != "", trials["id"]))
-    count = int(clusters.max()) + 1
-    if count < 2 or math.isnan(estimate):
+    if clusters.max() == 0 or math.isnan(estimate):
         return Interval(estimate, math.nan, math.nan)
-    rng = stream("error consistency")
-    draws = (rng.multinomial(count, np.full(count, 1 / count)) for _ in range(RESAMPLES))
-    values = np.array([kappa(drawn[clusters].astype(float)) for drawn in draws])
+    rng, subjects = stream("error consistency"), _codes(trials["subject"])
+
+    def drawn(groups: NDArray[np.intp]) -> Vector:
+        count = groups.max() + 1
+        return np.bincount(rng.integers(count, size=count), minlength=count)[groups].astype(float)
+
+    several = subjects.max() + 1 >= FEWEST_GROUPS
+    values = np.array([kappa(drawn(clusters) * (drawn(subjects) if several else 1)) for _ in range(RESAMPLES)])
     if np.isnan(values).mean() > MOST_UNDEFINED:
         return Interval(estimate, math.nan, math.nan)
     low, high = np.nanquantile(values, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])

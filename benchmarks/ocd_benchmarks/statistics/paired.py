@@ -1,41 +1,100 @@
-"""Tests and power for paired right-or-wrong data."""
+"""Means and paired changes over matched sets, in which each set counts once, and what they could have detected."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import optimize, stats
 
-from ocdgen.seeding import stream
+from ocd_benchmarks.statistics.jackknife import ALPHA, Estimate, Sampling, cell_means, cell_terms, jackknife
 
-ALPHA = 0.05
 POWER = 0.8
-SIGN_FLIPS = 20_000
 
 
-def mcnemar(only_first: int, only_second: int) -> float:
-    """The exact two-sided p, from the numbers of pairs in which only one side is right."""
-    fewer, discordant = min(only_first, only_second), only_first + only_second
-    return min(1.0, 2 * float(stats.binom.cdf(fewer, discordant, 0.5)))
+@dataclass(frozen=True)
+class PairedChange:
+    """One measure in two conditions, over the sets that have both."""
+
+    before: float
+    after: float
+    change: Estimate
+    sets: int
+    lost: int
+    gained: int
+    answers: float
+    """How many independent answers stand behind each of the two means."""
 
 
-def sign_flip_test(differences: ArrayLike) -> float:
-    """The two-sided p that paired differences centre on zero.
+def set_weights(trials: pd.DataFrame) -> NDArray[np.float64]:
+    """Weights with which each set counts once, however many images and answers it has among `trials`."""
+    return 1 / trials.groupby("set_id")["set_id"].transform("size").to_numpy(float)
 
-    For differences of -1, 0 and 1 this is McNemar's exact test. Others, such as those between shares of
-    people, are tested by seeded random changes of sign.
+
+def share_of(trials: pd.DataFrame, column: str) -> Estimate:
+    """The mean of a measure between 0 and 1, such as `correct`."""
+    weights, values = set_weights(trials), trials[column].to_numpy(float)
+    mean = float(np.average(values, weights=weights))
+    unseen = 2 * (mean**2 + (1 - mean) ** 2) / independent_answers(trials) ** 2
+    terms = cell_terms(np.zeros(len(trials)), 1, weights, values)
+    return jackknife(
+        lambda sums: cell_means(sums)[0], terms, Sampling.of(trials), unseen_variance=unseen, bounds=(0, 1)
+    )
+
+
+def paired_change(before: pd.DataFrame, after: pd.DataFrame, column: str, *, share: bool = True) -> PairedChange | None:
+    """The change in `column` from the trials `before` to those `after`, or None if they have no set in common.
+
+    For a `share`, the error allows for one more answer lost and one more gained, as Bonett and Price's interval
+    does. Without that, a model at the ceiling would get an interval of no width.
     """
-    values = np.asarray(differences, dtype=float)
-    sizes, counts = np.unique(np.abs(values[values != 0]), return_counts=True)
-    if len(sizes) <= 1:
-        return mcnemar(int((values > 0).sum()), int((values < 0).sum()))
-    positive = stream("sign flips").binomial(counts, 0.5, (SIGN_FLIPS, len(counts)))
-    as_extreme = np.abs((2 * positive - counts) @ sizes) >= abs(values.sum()) - 1e-9
-    return float(as_extreme.sum() + 1) / (SIGN_FLIPS + 1)
+    before, after = before[before[column].notna()], after[after[column].notna()]
+    before, after = before[before["set_id"].isin(after["set_id"])], after[after["set_id"].isin(before["set_id"])]
+    if before.empty:
+        return None
+    first, second = (side.groupby("set_id")[column].mean().astype(float) for side in (before, after))
+    differences, answers = second - first, min(independent_answers(before), independent_answers(after))
+    both = pd.concat([before, after])
+    sides = np.repeat([0, 1], [len(before), len(after)])
+    terms = cell_terms(sides, 2, np.concatenate([set_weights(before), set_weights(after)]), both[column])
+    found = jackknife(
+        lambda sums: np.diff(cell_means(sums), axis=0)[0],
+        terms,
+        Sampling.of(both),
+        unseen_variance=_unseen_variance(differences.mean(), answers) if share else 0.0,
+        bounds=(-1, 1) if share else (-math.inf, math.inf),
+    )
+    lost, gained = int((differences < 0).sum()), int((differences > 0).sum())
+    return PairedChange(first.mean(), second.mean(), found, len(differences), lost, gained, answers)
+
+
+def independent_answers(trials: pd.DataFrame) -> int:
+    """One for each subject and set: a model's answers about one set are not so many chances to err."""
+    return len(trials.drop_duplicates(["subject", "set_id"]))
+
+
+def smallest_detectable(found: PairedChange, alpha: float = ALPHA) -> float:
+    """The smallest true change in a share that data like these would show with 80% power; NaN if none would.
+
+    Answers are taken to vary as they did here, or as much as the change itself needs where that is more.
+    """
+    change = found.change
+    if math.isnan(change.error) or change.least_p > alpha:
+        return math.nan
+    seen = change.error**2 - _unseen_variance(change.value, found.answers)
+    critical, margin = stats.t.ppf([1 - alpha / 2, POWER], change.freedom)
+
+    def surplus(effect: float) -> float:
+        variance = max(seen, effect * (1 - effect) / found.answers)
+        judged_by = variance + _unseen_variance(effect, found.answers)
+        return effect - critical * math.sqrt(judged_by) - margin * math.sqrt(variance)
+
+    return optimize.brentq(surplus, 0, 1, xtol=1e-4) if surplus(1) > 0 else math.nan
 
 
 def holm(p_values: ArrayLike) -> NDArray[np.float64]:
-    """Holm's step-down adjustment of a family of p-values, in their order."""
+    """Holm's step-down adjustment of a family of p-values, in their order. NaN stays NaN."""
     values = np.asarray(p_values, dtype=float)
     order = np.argsort(values, kind="stable")
     adjusted = np.empty_like(values)
@@ -43,33 +102,5 @@ def holm(p_values: ArrayLike) -> NDArray[np.float64]:
     return np.minimum(adjusted, 1.0)
 
 
-def mcnemar_power(pairs: int, discordance: float, effect: float, alpha: float = ALPHA) -> float:
-    """The chance that the exact test finds a true change of `effect` when a share `discordance` differ."""
-    discordant = np.arange(pairs + 1)
-    chances = stats.binom.pmf(discordant, pairs, discordance)
-    discordant, chances = discordant[chances > 1e-9], chances[chances > 1e-9]
-    critical = stats.binom.ppf(alpha / 2, discordant, 0.5) - 1
-    against = (discordance - effect) / (2 * discordance)
-    return float(chances @ stats.binom.cdf(critical, discordant, against))
-
-
-def smallest_detectable(differences: ArrayLike, alpha: float = ALPHA) -> float:
-    """The smallest true change in accuracy that data like these would show with 80% power; NaN if none.
-
-    Right-or-wrong pairs get the exact test's power at their observed discordance, or at the change itself
-    where that is larger. Other differences get the normal approximation.
-    """
-    values = np.asarray(differences, dtype=float)
-    pairs = len(values)
-    if pairs < 2:
-        return math.nan
-    if not np.isin(values, (-1, 0, 1)).all():
-        quantiles = stats.t.ppf([1 - alpha / 2, POWER], pairs - 1).sum()
-        effect = float(quantiles * values.std(ddof=1) / math.sqrt(pairs))
-        return effect if 0 < effect <= 1 else math.nan
-    discordance = float(np.mean(values != 0))
-
-    def surplus_power(effect: float) -> float:
-        return mcnemar_power(pairs, max(discordance, effect), effect, alpha) - POWER
-
-    return optimize.brentq(surplus_power, 1e-9, 1, xtol=1e-4) if surplus_power(1) > 0 else math.nan
+def _unseen_variance(change: float, answers: float) -> float:
+    return ((1 - change) ** 2 + (1 + change) ** 2) / answers**2

@@ -13,20 +13,14 @@ if TYPE_CHECKING:
 
 
 def announce(*runs: "Run", comparison: Path | None = None) -> None:
-    """Print each run's accuracy by condition. Of several processes, only the one that wrote it does."""
-    from ocd_benchmarks.recognition import analysis
-    from ocd_benchmarks.recognition.report.build import PAGE
+    """Print each run's accuracy and effect. Of several processes, only the one that wrote it does."""
+    from ocd_benchmarks.recognition.report.build import console_lines
+    from ocd_benchmarks.reports.folder import PAGE
 
     for run in runs:
         if run.folder is None:
             return
-        trials = analysis.with_cells(run.trials)
-        click.echo(run.name)
-        for cell in analysis.in_order(trials, "cell"):
-            verdicts = trials.correct[trials.cell == cell]
-            click.echo(f"  {cell:24}{verdicts.mean():7.1%}  of {len(verdicts):,}")
-        for note in run.info.notes:
-            click.echo(f"  Note: {note}")
+        click.echo("\n".join(console_lines(run)))
     click.echo(f"Report: {Path(comparison or runs[0].folder or '', PAGE)}")
 
 

@@ -1,4 +1,4 @@
-"""Accuracy by class, confusions, and confidence by condition."""
+"""Accuracy by class, confusions, kinds of answer, and confidence by condition."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,7 +8,8 @@ import numpy as np
 import pandas as pd
 
 from ocd_benchmarks.recognition import analysis
-from ocd_benchmarks.recognition.report import style
+from ocd_benchmarks.reports import style
+from ocd_benchmarks.reports.conditions import cell_labels, in_order
 from ocd_benchmarks.reports.figures import saved_figure
 from ocd_benchmarks.reports.page import Block, Picture, Section, Table
 from ocd_benchmarks.runs.format import Run
@@ -16,7 +17,16 @@ from ocd_benchmarks.tables import write_table
 
 MOST_CONFUSIONS = 8
 MOST_CLASSES_DRAWN = 120
+MOST_OTHER_ANSWERS = 20
+LONGEST_ANSWER = 28
 ROW_HEIGHT_IN = 0.135
+OUTCOMES = {
+    "hit": "Hit",
+    "mislabel": "Mislabel",
+    "miss": "Miss",
+    "unmatched": "Names no class",
+    "no-answer": "No answer",
+}
 
 
 def class_section(runs: Sequence[Run], out: Path, prefix: str = "") -> Section:
@@ -54,9 +64,10 @@ def _confusion_table(name: str, trials: pd.DataFrame) -> Table:
 
 def _draw_classes(trials: pd.DataFrame, path: Path) -> Path:
     def by(rows: pd.DataFrame, column: str) -> pd.DataFrame:
-        return rows.pivot_table(index="class_name", columns=column, values="correct", aggfunc="mean")
+        return analysis.accuracy_by(rows, ["class_name", column]).accuracy.unstack()
 
-    table = by(trials, "cell")[analysis.in_order(trials, "cell")]
+    labels = cell_labels(trials)
+    table = by(trials, "cell")[list(labels)].rename(columns=labels)
     baseline = analysis.baseline_of(trials)
     if baseline:
         sizes = by(trials[trials.condition == baseline], "size_bin")
@@ -82,14 +93,14 @@ def _draw_classes(trials: pd.DataFrame, path: Path) -> Path:
 
 def _draw_confusions(trials: pd.DataFrame, path: Path) -> Path:
     labels = sorted(set(trials.label))
-    others = trials.prediction[~trials.prediction.isin(labels)].value_counts().head(MOST_CLASSES_DRAWN)
+    others = trials.prediction[~trials.prediction.isin(labels)].value_counts().head(MOST_OTHER_ANSWERS)
     answers = labels + sorted(others.index)
     shares = pd.crosstab(trials.label, trials.prediction, normalize="index").reindex(columns=answers)
     size = (2.6 + ROW_HEIGHT_IN * max(len(answers), 10), 1.5 + ROW_HEIGHT_IN * max(len(labels), 10))
     with saved_figure(path, size=size) as figure:
         axes = figure.subplots()
         image = axes.imshow(100 * shares.fillna(0).to_numpy(), cmap="Blues", vmin=0, vmax=100)
-        axes.set_xticks(range(len(answers)), answers, rotation=90)
+        axes.set_xticks(range(len(answers)), [_shortened(answer) for answer in answers], rotation=90)
         axes.set_yticks(range(len(labels)), labels)
         axes.set(xlabel="Answer", ylabel="Target")
         axes.tick_params(length=0, labelsize=7.5)
@@ -98,15 +109,42 @@ def _draw_confusions(trials: pd.DataFrame, path: Path) -> Path:
     return path
 
 
+def _shortened(answer: str) -> str:
+    words = " ".join(answer.split()) or "(no answer)"
+    return words if len(words) <= LONGEST_ANSWER else f"{words[: LONGEST_ANSWER - 1]}…"
+
+
+def outcome_section(runs: Sequence[Run]) -> Section:
+    """A detector's hits, mislabels and misses, and the answers that named no class, by condition."""
+    blocks: list[Block] = []
+    for run in runs:
+        trials = run.trials
+        kinds = [kind for kind in OUTCOMES if (trials.outcome == kind).any()]
+        if not kinds:
+            continue
+        has_scores = bool(trials.true_score.notna().any())
+        rows = []
+        for variant in in_order(trials, "variant"):
+            own = trials[trials.variant == variant]
+            counts = [int((own.outcome == kind).sum()) for kind in kinds]
+            rows.append([variant, len(own), *counts, *[style.number(own.true_score.mean())] * has_scores])
+        columns = ["Condition", "Trials", *(OUTCOMES[kind] for kind in kinds), *["True class's score"] * has_scores]
+        blocks.append(Table(columns, rows, f"{run.name}. Of these, all but hits count as wrong answers."))
+        if len(unmatched := trials.prediction[trials.outcome == "unmatched"].value_counts()):
+            commonest = [[answer, count] for answer, count in unmatched.head(MOST_OTHER_ANSWERS).items()]
+            blocks.append(Table(["Answer", "Trials"], commonest, f"{run.name}: the commonest that name no class."))
+    return Section("Kinds of answer", blocks)
+
+
 def confidence_section(runs: Sequence[Run], out: Path, prefix: str = "") -> Section:
     """The probability that models give their answer, and CRTNet's gate, by condition."""
     measures = {"probability": "Probability of the answer", "confidence": "Confidence p in the crop alone"}
     measures = {key: name for key, name in measures.items() if any(r.trials[key].notna().any() for r in runs)}
     if not measures:
         return Section("Confidence", [])
-    variants = analysis.in_order(pd.concat(run.trials for run in runs), "variant")
+    variants = in_order(pd.concat(run.trials for run in runs), "variant")
     path = style.figure_path(out, f"{prefix}confidence")
-    with saved_figure(path, size=(style.PAGE_WIDTH_IN, 1.3 + len(variants) * (0.16 + 0.07 * len(runs)))) as figure:
+    with saved_figure(path, size=(style.PAGE_WIDTH_IN, 0.7 + len(variants) * (0.16 + 0.07 * len(runs)))) as figure:
         keys: dict[str, Any] = {}
         for axes, (column, title) in zip(style.panels(figure, len(measures), 2), measures.items(), strict=True):
             for index, run in enumerate(runs):
@@ -115,11 +153,10 @@ def confidence_section(runs: Sequence[Run], out: Path, prefix: str = "") -> Sect
                 look: dict[str, Any] = {"linestyle": "none", "markersize": 4.5, **style.run_style(index)}
                 if y:
                     keys[run.name] = axes.errorbar(table["mean"], y, xerr=table["sem"], label=run.name, **look)
-            axes.set_yticks(range(len(variants)), variants)
-            axes.set(xlabel=title, xlim=(0, 1.02), ylim=(len(variants) - 0.5, -0.5))
-            axes.tick_params(axis="y", length=0)
-            axes.grid(axis="x")
-        figure.legend(handles=list(keys.values()), loc="outside lower center", ncols=3)
+            style.label_rows(axes, variants)
+            axes.set(xlabel=title, xlim=(0, 1.02))
+        if len(runs) > 1:
+            style.add_keys(figure, list(keys.values()))
     caption = "Means with their SEM."
     if "confidence" in measures:
         caption += " The higher p is, the less CRTNet's answer rests on the context."

@@ -5,9 +5,9 @@ import textwrap
 from collections.abc import Sequence
 from pathlib import Path
 
-from ocd_benchmarks.recognition.report import style
+from ocd_benchmarks.reports import style
 from ocd_benchmarks.reports.figures import BLUE, saved_figure
-from ocd_benchmarks.reports.page import MISSING, Block, Note, Picture, Section, Table
+from ocd_benchmarks.reports.page import Block, Note, Picture, Section, Table
 from ocd_benchmarks.runs.format import Run
 from ocd_benchmarks.statistics.consistency import Consistency, human_consistency, model_consistency
 from ocd_benchmarks.tables import write_table
@@ -18,7 +18,7 @@ METHOD = (
     "Error consistency (Geirhos et al. 2020) is Cohen's κ of being right or wrong on the same image: 0 is the "
     "agreement that the two accuracies give by chance, and 1 is full agreement. The ceiling compares each person "
     "with the others who saw the same image; a model that errs as the majority does can exceed it. All conditions "
-    "are pooled, so finding the same conditions hard counts too. Intervals resample sets, for these participants."
+    "are pooled, so finding the same conditions hard counts too. Intervals resample sets and participants."
 )
 
 
@@ -28,7 +28,7 @@ def consistency_section(runs: Sequence[Run], out: Path, prefix: str = "") -> Sec
     records = []
     models = [run for run in runs if not run.is_human]
     for people in (run for run in runs if run.is_human and (run.trials.subject != run.name).any()):
-        alike = [run for run in models if run.info.dataset.fingerprint == people.info.dataset.fingerprint]
+        alike = [run for run in models if run.info.dataset.same_images(people.info.dataset)]
         results = [(CEILING, human_consistency(people.trials))]
         results += [(model.name, model_consistency(people.trials, model.trials)) for model in alike]
         for name, found in results:
@@ -44,15 +44,11 @@ def consistency_section(runs: Sequence[Run], out: Path, prefix: str = "") -> Sec
 
 
 def _table(people: str, results: list[tuple[str, Consistency]]) -> Table:
-    def shown(value: float) -> str:
-        return MISSING if math.isnan(value) else f"{value:.2f}".replace("-0.00", "0.00").replace("-", "−")
-
-    rows = []
-    for name, found in results:
-        kappa = found.kappa
-        limits = MISSING if math.isnan(kappa.low) else f"[{shown(kappa.low)}, {shown(kappa.high)}]"
-        rows.append([name, shown(kappa.estimate), limits, found.images, found.trials])
-    return Table([f"{people}, compared with", "κ", "95% interval", "Images", "Trials"], rows)
+    rows = [
+        [name, style.interval(found.kappa.estimate, found.kappa.low, found.kappa.high), found.images, found.trials]
+        for name, found in results
+    ]
+    return Table([f"{people}, compared with", "κ [95% interval]", "Images", "Trials"], rows)
 
 
 def _caveats(results: list[tuple[str, Consistency]], on_other_images: int) -> list[Note]:

@@ -11,8 +11,8 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 
 from ocd_benchmarks.recognition import analysis
-from ocd_benchmarks.recognition.report import style
 from ocd_benchmarks.recognition.sources.load import load_targets
+from ocd_benchmarks.reports import style
 from ocd_benchmarks.reports.figures import GREEN, RED, YELLOW, saved_figure
 from ocd_benchmarks.reports.page import Block, Note, Picture, Section
 from ocd_benchmarks.runs.format import Run
@@ -84,7 +84,7 @@ def _find_pictures(run: Run) -> dict[str, Target]:
         data = load_targets(**dataset.reading or {"paths": [dataset.path]})
     except (OcdError, OSError, TypeError, IndexError):
         return {}
-    if data.fingerprint() != dataset.fingerprint:
+    if not dataset.describes(data):
         return {}
     return {target.id: target for target in data.targets if target.path.is_file()}
 
@@ -160,7 +160,7 @@ def _flip_blocks(run: Run, targets: dict[str, Target], path: Path) -> list[Block
     )
     shown = flipped[flipped.id.isin(targets) & flipped.baseline_id.isin(targets)].drop_duplicates("set_id")
     if shown.empty:
-        return [count]
+        return [count, _no_pictures(run)]
     varied = pd.concat([shown.drop_duplicates("condition"), shown]).drop_duplicates("id")
     examples: Any = varied.head(FLIP_EXAMPLES).to_dict("records")
     rows, columns = style.grid_shape(len(examples), 2)
