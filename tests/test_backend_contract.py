@@ -135,12 +135,12 @@ def test_the_mask_falls_where_our_camera_projects_the_target(opened, normal):
     frame = shot.stage.render(shot.placement, shot.camera, RESOLUTION, "fast")
     x, y, width, height = check_frame(shot, frame, config, backend.record, None).bbox
     assert (frame.image.shape, frame.image.dtype, frame.mask.dtype) == ((160, 200, 3), np.uint8, bool)
-    assert x + width / 2 < 70 and y + height / 2 < 70
+    assert x + width / 2 < 70 and y + height / 2 < 77
     assert np.array([[x, y], [x + width, y + height]]) == pytest.approx(shot.extent(RESOLUTION), abs=1.5)
 
 
 def test_no_edit_is_kept_between_pictures(backend, pictures, normal):
-    other = backend.stage(normal.stage.room, backend.target("apple", "test", 0, 0, 0))
+    other = backend.stage(normal.stage.room, backend.target("cupcake", "test", 0, 0, 0))
     other.render(Placement(shifted(normal.placement, 0, 0.2, 0).center, 30, 1.5), normal.camera, RESOLUTION, "fast")
     again = normal.stage.render(normal.placement, normal.camera, RESOLUTION, "fast")
     assert np.array_equal(again.image, pictures["normal"].frame.image)

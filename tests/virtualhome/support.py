@@ -28,9 +28,16 @@ def flat():
     return Blueprint(flat_graph())
 
 
-def standin(dialect="2.3", extension=False, blueprints=None, **faults):
+@cache
+def real_apartments(shared_data):
+    """The five graphs that real players returned, as apartments 0 to 4."""
+    paths = sorted(shared_data.glob("virtualhome*/apartment-*.json"), key=lambda path: path.name)
+    return [Blueprint(json.loads(path.read_text())) for path in paths]
+
+
+def standin(dialect="2.3", extension=False, blueprints=None, rebuilt=False, **faults):
     """A server for a `with` block."""
-    return Server(Player(blueprints or [flat()], dialect, extension, Faults(**faults)))
+    return Server(Player(blueprints or [flat()], dialect, extension, Faults(**faults), rebuilt))
 
 
 def build(folder, server, **settings):
@@ -68,7 +75,8 @@ def assert_rows_are_true(dataset, player):
         photo = min(reversed(player.photos), key=lambda p: np.abs(p.camera * mirror - row.camera.position).max())
         assert photo.camera * mirror == pytest.approx(row.camera.position, abs=1e-4), row.id
         assert (photo.others_of_its_class, photo.tilt_deg) == (0, pytest.approx(0, abs=0.1)), row.id
-        assert photo.scale == pytest.approx(row.scale, rel=1e-3), row.id
+        assert photo.scale == pytest.approx([row.scale] * 3, rel=1e-3), row.id
+        assert (photo.prefab, "spawned" if photo.spawned else "moved") == (row.instance, row.target_source), row.id
         heights = photo.points[:, 1]
         assert (heights.min() + heights.max()) / 2 == pytest.approx(row.target_center[1], abs=tolerance), row.id
         if row.condition == "gravity-co-occurrence":

@@ -1,6 +1,5 @@
 """Whole builds on each build of the player, checked against what the stand-in really drew."""
 
-import json
 from collections import Counter
 from contextlib import closing
 
@@ -8,18 +7,25 @@ import pytest
 
 import ocdgen
 from ocdgen.backends import Connection, open_backend
-from ocdgen.backends.virtualhome import scene
+from ocdgen.backends.virtualhome import cameras
 from ocdgen.cli.reports import describe_dataset
 from ocdgen.records import CONDITIONS
 from tests.generator.helpers import contents, error_line, ocdgen_command
-from tests.virtualhome.standin.house import Blueprint
-from tests.virtualhome.support import SMALL, SMALL_FLAGS, assert_rows_are_true, build, held_port, standin
+from tests.virtualhome.support import (
+    SMALL,
+    SMALL_FLAGS,
+    assert_rows_are_true,
+    build,
+    held_port,
+    real_apartments,
+    standin,
+)
 
 
 @pytest.mark.parametrize(
     ("dialect", "extension", "classes", "simulator"),
     [
-        ("2.3", False, "apple,toothbrush", "2.3"),
+        ("2.3", False, "toothbrush,wineglass", "2.3"),
         ("lab", False, "coffeemaker,microwave", "Kreiman lab"),
         ("2.2", True, "mug", "2.2 with extension 1.0.0"),
     ],
@@ -37,20 +43,19 @@ def test_all_six_conditions_build_and_verify(tmp_path, dialect, extension, class
     assert ({"ocd_overlap", "ocd_raycast"} <= set(server.player.actions)) == extension
 
 
-def test_the_real_apartments_give_complete_sets_of_nearly_every_class(tmp_path, shared_data):
-    graphs = sorted((shared_data / "virtualhome").glob("apartment-*.json"))
-    with standin(blueprints=[Blueprint(json.loads(path.read_text())) for path in graphs]) as server:
-        try:
-            dataset = build(tmp_path / "out", server, apartments=(0, 1, 2, 3), max_attempts=500)
-        except ocdgen.ShortfallError as error:
-            dataset = error.dataset
-    assert {problem.item for problem in ocdgen.verify(dataset.folder)} == set(dataset.manifest.shortfall)
-    print(describe_dataset(dataset), *dataset.manifest.shortfall, sep="\n")
-    assert dataset.manifest.counts["test"]["normal"] >= 30
-    enlarged = {item.row.class_name for item in dataset if item.row.condition == "size"}
-    assert len(enlarged) >= 30
-    assert "toothbrush" in enlarged
-    assert {item.row.apartment for item in dataset} == {0, 1, 2, 3}
+def test_the_released_player_gives_a_set_of_every_class_that_the_real_apartments_hold(tmp_path, shared_data):
+    blueprints = real_apartments(shared_data)
+    held = sorted({node["class_name"] for blueprint in blueprints for node in blueprint.movable.values()})
+    with standin(blueprints=blueprints) as server:
+        dataset = build(tmp_path / "out", server, apartments=range(5), classes=held)
+    print(describe_dataset(dataset))
+    assert ocdgen.verify(dataset.folder) == []
+    assert sorted(item.row.class_name for item in dataset if item.row.condition == "normal") == held
+    assert len(held) == 35
+    assert {item.row.class_name for item in dataset if item.row.condition == "size"} == set(held)
+    assert {item.row.target_source for item in dataset} == {"moved"}
+    assert {item.row.apartment for item in dataset} == set(range(5))
+    assert len(server.player.actions) <= 15 * len(dataset)  # The trials at start-up and the surveys included.
     assert_rows_are_true(dataset, server.player)
 
 
@@ -68,7 +73,10 @@ def test_2_2_builds_the_other_five_conditions_with_that_remedy(tmp_path):
     assert ocdgen.verify(dataset.folder) == []
     assert set(dataset.manifest.counts["test"]) == set(CONDITIONS) - {"size"}
     assert_rows_are_true(dataset, server.player)
-    assert not {"plate", "cupcake"} & {thing.name for thing in server.player.house.things if thing.model is None}
+    assert [thing.name for thing in server.player.house.things if thing.name in ("plate", "cupcake")] == [
+        "plate",
+        "cupcake",
+    ]
 
 
 def test_scenes_load_only_when_needed_and_wear_changes_no_image(tmp_path, monkeypatch):
@@ -80,7 +88,7 @@ def test_scenes_load_only_when_needed_and_wear_changes_no_image(tmp_path, monkey
     assert dataset.requests_per_image * len(dataset) == pytest.approx(actions.total(), abs=25)
     assert dataset.manifest.split_overlap == {"instances": ["PRE_PRO_Mug_01"]}
 
-    monkeypatch.setattr(scene, "MAX_PIXELS", 300_000)
+    monkeypatch.setattr(cameras, "MAX_PIXELS", 300_000)
     with standin() as server:
         build(tmp_path / "worn", server, train_apartments=1, **settings)
     assert server.player.actions.count("environment") > 5
@@ -131,12 +139,17 @@ def test_training_uses_apartments_that_testing_does_not(dialect, tested, spare):
         assert sorted([*backend.apartments("train"), *backend.apartments("val")]) == list(spare)
 
 
-def test_a_missing_prefab_gives_way_to_a_known_one_or_is_reported(tmp_path):
-    missing = ["PRE_PRO_Book_01", "PRE_PRO_Book_02", "FMGP_PRE_Apple_1024", "pudding"]
-    with standin(missing_prefabs=missing) as server, pytest.raises(ocdgen.ShortfallError) as caught:
-        build(tmp_path / "out", server, classes="apple,book,pudding", scales=())
-    dataset = caught.value.dataset
-    assert {item.row.instance for item in dataset} == {"Book_1"}
+@pytest.mark.parametrize(
+    ("player", "class_name", "prefab"),
+    [
+        ({}, "towel", "Towel1"),
+        ({"rebuilt": True}, "apple", "PRE_PRO_Apple_01"),
+        ({"dialect": "lab"}, "pie", "PRE_PRO_Pie_01"),
+    ],
+)
+def test_a_class_that_no_apartment_holds_is_spawned_where_the_player_can(tmp_path, player, class_name, prefab):
+    with standin(**player) as server:
+        dataset = build(tmp_path / "out", server, classes=class_name, scales=2)
+    assert {(item.row.instance, item.row.target_source) for item in dataset} == {(prefab, "spawned")}
+    assert ocdgen.verify(dataset.folder) == []
     assert_rows_are_true(dataset, server.player)
-    assert "lacks the prefab FMGP_PRE_Apple_1024" in dataset.manifest.shortfall["test-apple-00000"]
-    assert "could not make a pudding" in dataset.manifest.shortfall["test-pudding-00000"]

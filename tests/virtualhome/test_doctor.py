@@ -6,7 +6,7 @@ from PIL import Image
 
 from ocdgen import doctor
 from tests.generator.helpers import ocdgen_command, ocdgen_process
-from tests.virtualhome.support import held_port, standin
+from tests.virtualhome.support import held_port, real_apartments, standin
 
 
 @pytest.fixture
@@ -38,7 +38,7 @@ def test_it_still_reports_when_a_library_does_not_load(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(
     ("dialect", "extension", "absent"),
-    [("2.3", True, set()), ("2.2", False, {"lift and rescale", "clock", "extension"})],
+    [("2.3", True, {"spawning", "classes"}), ("2.2", False, {"lift and rescale", "clock", "extension"})],
 )
 def test_each_capability_is_tried_and_a_picture_is_added(tmp_path, quick, dialect, extension, absent):
     (tmp_path / "simulator-1.png").write_text("an earlier picture")
@@ -50,6 +50,16 @@ def test_each_capability_is_tried_and_a_picture_is_added(tmp_path, quick, dialec
     assert {name for name in list(found)[list(found).index("simulator") :] if found[name] != "ok"} == absent
     assert (tmp_path / "simulator-1.png").read_text() == "an earlier picture"
     assert np.asarray(Image.open(tmp_path / "simulator-2.png")).std() > 20
+
+
+def test_the_released_player_passes_and_each_apartments_classes_are_listed(tmp_path, quick, shared_data):
+    with standin(blueprints=real_apartments(shared_data)) as server:
+        result = ocdgen_command("doctor", "--simulator-url", server.url, "--out", tmp_path)
+    assert result.exit_code == 0, result.output
+    details = {line[5:23].strip(): line[23:] for line in result.stdout.splitlines()}
+    assert [number for number in range(7) if "milkshake" in details[f"apartment {number}"]] == [3]
+    assert details["apartment 0"].startswith("31 classes: apple, barsoap, book")
+    assert details["classes"] == "35 of 36 are in a test apartment; spawned: chinesefood"
 
 
 def test_a_broken_simulator_fails_and_the_next_is_still_tried(tmp_path, quick):

@@ -25,6 +25,7 @@ from tests.virtualhome.support import (
 
 TWO_SETS = {"classes": "mug", "sets": 2, "scales": ()}
 IN_THE_SECOND_SET = 6
+MUGS = ["Flat_mug_1", "Flat_mug_2"]
 
 
 @pytest.fixture(scope="module")
@@ -97,19 +98,13 @@ def test_blank_frames_later_write_no_record_of_that_set(tmp_path, unbroken):
     assert (tmp_path / "out" / "ledger.jsonl").read_bytes() == unbroken["ledger.jsonl"].splitlines(True)[0]
 
 
-def test_a_shared_colour_is_replaced_and_changes_no_image(tmp_path, unbroken):
-    with standin(shared_colours=2) as server:
-        build(tmp_path / "out", server, **TWO_SETS)
-    assert server.player.actions.count("instance_colors") > server.player.actions.count("environment")
-    assert contents(tmp_path / "out") == unbroken
-
-
 @pytest.mark.parametrize(
     ("fault", "reason"),
     [
-        ({"shared_colours": 4}, "mask colour shared"),
+        ({"grouped": MUGS}, "mask colour is shared"),
+        ({"stuck": MUGS}, "ignored a move of the mug"),
         ({"unlisted_twin": True}, "mask"),
-        ({"sinks_by": 0.02}, "lift not as asked|mask larger|collision"),
+        ({"sinks_by": 0.02}, "lift not as asked|mask larger|collision|did not go where"),
         ({"fov": 40}, "off the pose and 60° lens"),
     ],
 )

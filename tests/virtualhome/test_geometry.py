@@ -1,6 +1,5 @@
 """Coordinates, boxes, and what is made of an apartment's graph and depth."""
 
-import json
 from collections import Counter
 from contextlib import closing
 
@@ -16,17 +15,16 @@ from ocdgen.backends.virtualhome import coordinates
 from ocdgen.backends.virtualhome.boxes import Box, Boxes, Prism
 from ocdgen.backends.virtualhome.floorplan import FloorPlan
 from ocdgen.backends.virtualhome.graph import Graph
-from ocdgen.backends.virtualhome.prefabs import for_split, prefabs
-from ocdgen.catalog import catalog
 from ocdgen.scene import Camera, Placement, yaw_matrix
 from tests.virtualhome.standin import optics, shapes
 from tests.virtualhome.standin.flat import flat_graph
 from tests.virtualhome.standin.house import Blueprint
-from tests.virtualhome.support import SMALL, standin
+from tests.virtualhome.support import SMALL, real_apartments, standin
 
 points = st.tuples(*[st.floats(-3, 3)] * 3)
 sizes = st.tuples(*[st.floats(0.1, 2)] * 3)
 yaws = st.floats(0, 360)
+HANDLE_TO_THE_RIGHT_DEG = 270
 POST = (-0.9, 1.0, 3.6)
 """In Unity's frame, on the kitchen table: something drawn that its box does not show."""
 
@@ -42,8 +40,8 @@ def backend():
         yield opened
 
 
-def kitchen_stage(backend, class_name="mug"):
-    return backend.stage(backend.rooms(0)[0], backend.target(class_name, "test", 0, 0, 0))
+def kitchen_stage(backend):
+    return backend.stage(backend.rooms(0)[0], backend.instance("mug", "Flat_mug_1", 0))
 
 
 @given(points, yaws, st.floats(-80, 80))
@@ -58,10 +56,11 @@ def test_our_camera_is_the_one_that_unity_draws_through(position, bearing, pitch
     assert coordinates.unproject(np.full((4, 6), 2.0), camera) == pytest.approx(drawn, abs=1e-5)
 
 
-@given(yaws, st.sampled_from([("+y", "-z"), ("+y", "+z"), ("+z", "-y"), ("-x", "+y")]))
-def test_a_prefab_stands_up_and_faces_its_yaw(yaw, axes):
-    turn = shapes.rotation_matrix(coordinates.quaternion(yaw, coordinates.upright(*axes)))
-    up, front = (coordinates.from_unity(turn @ coordinates.AXES[axis]) for axis in axes)
+@given(yaws, st.permutations(np.eye(3).tolist()), st.tuples(*[st.sampled_from([1, -1])] * 3), points)
+def test_a_leaning_object_stands_up_and_faces_its_yaw(yaw, order, signs, lean):
+    axes = np.transpose([signs])[:2] * order[:2]
+    turn = shapes.rotation_matrix(coordinates.quaternion(yaw, coordinates.standing_like(*axes + np.divide(lean, 7))))
+    up, front = (coordinates.from_unity(turn @ axis) for axis in axes)
     assert up == pytest.approx((0, 1, 0), abs=1e-9)
     assert front == pytest.approx(yaw_matrix(yaw) @ (0, 0, 1), abs=1e-9)
 
@@ -70,7 +69,7 @@ def test_a_prefab_stands_up_and_faces_its_yaw(yaw, axes):
 def test_box_overlap_agrees_with_sampled_points(center, size, other_size, yaw):
     solid, lattice = Box.around(np.zeros(3), size), np.mgrid[-1:1:15j, -1:1:15j, -1:1:15j].reshape(3, -1).T
     samples = (lattice * other_size / 2) @ yaw_matrix(yaw).T + np.divide(center, 3)
-    if Boxes([solid]).overlap(Prism(samples, yaw)):
+    if Boxes([solid]).overlapping(Prism(samples, yaw))[0]:
         assert solid.grown(0.15).holds(samples).any()
     else:
         assert not solid.grown(-1e-9).holds(samples).any()
@@ -85,19 +84,6 @@ def test_a_ray_stops_on_the_face_of_the_nearer_box(size, bearing, rise):
     assert distances[1] == np.inf
 
 
-def test_every_class_has_prefabs_and_training_avoids_the_tested_ones():
-    assert list(prefabs()) == list(catalog())
-    for name, models in prefabs().items():
-        assert len(models) == 1 or not set(for_split(name, "test")) & set(for_split(name, "train"))
-
-
-def test_what_a_removed_object_carried_goes_too():
-    graph = Graph(flat_graph())
-    names = {node.id: node.class_name for node in graph.nodes}
-    assert Counter(names[key] for key in graph.to_clear("plate", False)) == {"plate": 1, "cupcake": 1}
-    assert Counter(names[key] for key in graph.to_clear("plate", True)) == {"plate": 1, "cupcake": 2}
-
-
 def test_rooms_follow_their_tiles_and_not_their_boxes():
     kitchen, bathroom, bedroom = FloorPlan(0, Graph(flat_graph())).rooms
     assert bathroom.bounds.size == pytest.approx((2.5, 2.5, 5))
@@ -108,8 +94,8 @@ def test_rooms_follow_their_tiles_and_not_their_boxes():
 
 
 def test_the_real_bathroom_counters_can_be_seen(shared_data):
-    for number, path in enumerate(sorted((shared_data / "virtualhome").glob("apartment-*.json"))):
-        plan = FloorPlan(number, Graph(json.loads(path.read_text())))
+    for number, blueprint in enumerate(real_apartments(shared_data)):
+        plan = FloorPlan(number, Graph(blueprint.graph))
         bathroom = next(room for room in plan.rooms if room.kind == "bathroom")
         counter = next(node.box for node in bathroom.contents if node.class_name == "bathroomcounter")
         assert max(bathroom.bounds.size) < 7.6
@@ -135,11 +121,13 @@ def test_a_shelf_is_hollow(backend):
     assert stage.collides(Placement(tuple(np.add(placement.center, (0, 0.47, 0)))))
 
 
-def test_a_loose_collider_does_not_make_a_target_hover(backend):
-    drawn = shapes.model("apple", "FMGP_PRE_Apple_1024")
-    true_size = np.ptp(drawn.triangles * drawn.scale, axis=(0, 1))
-    assert np.ptp(drawn.collider * drawn.scale, axis=0) == pytest.approx(true_size + 0.04)
-    assert backend.target("apple", "test", 0, 0, 0).size == pytest.approx(true_size, abs=0.004)
+def test_supports_and_things_are_given_as_homes_need_them(backend):
+    kitchen, _, bedroom = backend.rooms(0)
+    counter = next(support for support in kitchen.supports if support.kind == "kitchencounter")
+    assert yaw_matrix(counter.yaw_deg)[:, 2] == pytest.approx((1, 0, 0))
+    assert counter.size == pytest.approx((3, 0.77), abs=0.1)
+    assert {"mouse_pad", "desk", "bed"} < {thing.name for thing in bedroom.things}
+    assert not {"wall", "floor", "ceiling"} & {thing.name for thing in bedroom.things}
 
 
 def test_pictures_catch_what_no_box_shows(backend):
@@ -148,7 +136,9 @@ def test_pictures_catch_what_no_box_shows(backend):
     camera = Camera((x + 0.6, y + 0.5, z), behind.center)
     assert stage.visible_fraction(behind, camera) == 1
     assert 0.5 < stage.render(behind, camera, (200, 160), "fast").visible_fraction < 0.9
-    around = Placement((x - 0.115, y + 0.3, z), scale=3)  # The post is between the body and the handle.
+    around = Placement(
+        (x - 0.115, y + 0.3, z), HANDLE_TO_THE_RIGHT_DEG, scale=3
+    )  # The post is between the body and the handle.
     assert not stage.collides(around)
     with pytest.raises(Rejected, match="collision"):
         stage.render(around, Camera(camera.position, around.center), (200, 160), "fast")

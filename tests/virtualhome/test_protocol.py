@@ -16,8 +16,8 @@ from ocdgen.backends.interface import Rejected
 from ocdgen.backends.virtualhome.client import Client, SimulatorFault, parse_url, timeout_seconds
 from ocdgen.backends.virtualhome.coordinates import quaternion
 from ocdgen.backends.virtualhome.graph import Graph
-from ocdgen.backends.virtualhome.prefabs import prefabs
-from ocdgen.backends.virtualhome.scene import Pose
+from ocdgen.backends.virtualhome.loaded import Pose
+from ocdgen.backends.virtualhome.probes import trial_subject
 from ocdgen.backends.virtualhome.simulator import Simulator
 from ocdgen.errors import OcdError
 from tests.virtualhome.support import standin
@@ -53,7 +53,7 @@ def recorded(server):
 
 
 def test_the_official_client_works_on_the_standin_and_sends_what_ours_does(official):
-    with standin() as theirs, standin() as ours:
+    with standin(rebuilt=True) as theirs, standin(rebuilt=True) as ours:
         their_requests, our_requests = recorded(theirs), recorded(ours)
         comm, client = official(port=str(theirs.server_port)), Client(ours.url)
         assert comm.check_connection()
@@ -95,8 +95,37 @@ def with_pie(client):
     return Graph(client.environment_graph())
 
 
-def test_the_standin_has_the_quirks_of_2_3():
+def test_the_standin_cannot_spawn_from_the_pack_and_ignores_a_misnamed_move():
     with standin() as server:
+        client, pose = Client(server.url), {"position": POSITION, "rotation": quaternion(0)}
+        client.load_environment(0)
+        graph = Graph(client.environment_graph())
+        reply = client.expand_scene(graph.with_new("mug", "PRE_PRO_Mug_01", pose, graph.rooms()[0]))
+        assert (reply.success, json.loads(reply.message)) == (False, {"unplaced": ["mug.1000"]})
+
+        mug, other = graph.of_class("mug")
+        edit = graph.with_moved(mug, pose, graph.rooms()[0], going=[other.id])
+        next(node for node in edit["nodes"] if node["id"] == mug.id)["prefab_name"] = mug.prefab.lower()
+        assert client.expand_scene(edit).success
+        assert [node.raw for node in Graph(client.environment_graph()).of_class("mug")] == [mug.raw]
+        assert client.expand_scene(graph.without(())).success is False  # What was left out stays gone.
+
+
+def test_an_older_standin_keeps_the_last_of_two_alike_and_needs_a_name_to_pose_a_spawn():
+    with standin("2.2") as server:
+        client, pose = Client(server.url), {"position": POSITION, "rotation": quaternion(0)}
+        graph = Graph(client.environment_graph())
+        first, last = graph.of_class("cupcake")
+        assert graph.mistaken_for([last.id]) == {first.id}
+        client.expand_scene(graph.without([last.id]))
+        graph = Graph(client.environment_graph())
+        assert [node.raw for node in graph.of_class("cupcake")] == [last.raw]
+        client.expand_scene(graph.with_new("pie", None, pose, graph.rooms()[0]))
+        assert Graph(client.environment_graph()).of_class("pie")[0].box.low[1] < POSITION[1] - 0.5
+
+
+def test_the_standin_has_the_quirks_of_2_3():
+    with standin(rebuilt=True) as server:
         client = Client(server.url)
         assert client.call("clear", [0]).message == "Unknown action "
         client.load_environment(0)
@@ -127,7 +156,7 @@ def test_the_standin_has_the_quirks_of_the_labs_build():
         client = Client(server.url)
         pie = with_pie(client).of_class("pie")[0]
         assert pie.local_scale is None
-        assert "Pie" in client.fetch("instance_colors")
+        assert "PRE_PRO_Pie_01" in client.fetch("instance_colors")
         client.modify_transform(pie.id, (0, 0, 0), (1, 1, 1))
         grown = Graph(client.environment_graph()).of_class("pie")[0]
         assert grown.id != pie.id
@@ -142,7 +171,7 @@ def test_what_would_be_fatal_is_never_sent():
                 fatal(simulator.client)
         outside = Pose(np.array([0.0, 9, 0]), np.array([0.0, 9, 0]))
         with pytest.raises(Rejected, match="outside every room"):
-            simulator.run(0, prefabs()["mug"][0], lambda scene: scene.move(outside))
+            simulator.run(0, trial_subject(simulator), lambda loaded: loaded.move(outside))
         assert server.player.fatal is None
 
 

@@ -75,8 +75,8 @@ class Boxes:
         low, high = np.asarray(low)[..., None, :], np.asarray(high)[..., None, :]
         return np.all((low < self.high) & (high > self.low), axis=-1).any(axis=-1)
 
-    def overlap(self, prism: Prism) -> bool:
-        return bool(np.any(self.in_column(prism) & (self.low[:, 1] < prism.top) & (self.high[:, 1] > prism.bottom)))
+    def overlapping(self, prism: Prism) -> NDArray[np.bool_]:
+        return self.in_column(prism) & (self.low[:, 1] < prism.top) & (self.high[:, 1] > prism.bottom)
 
     def in_column(self, prism: Prism) -> NDArray[np.bool_]:
         """Which of these overlap the prism when seen from above, by the separating axis test."""

@@ -9,7 +9,8 @@ from scipy.spatial.transform import Rotation
 from ocdgen.scene import Array, Camera, Resolution, yaw_matrix
 
 _MIRROR = np.array([1.0, 1.0, -1.0])
-AXES = {sign + axis: value * np.eye(3)[k] for k, axis in enumerate("xyz") for sign, value in (("+", 1), ("-", -1))}
+MAX_UPRIGHT_TILT_DEG = 2.0
+UP = np.array([0.0, 1.0, 0.0])
 
 
 def to_unity(vector: ArrayLike) -> list[float]:
@@ -22,14 +23,26 @@ def from_unity(vectors: ArrayLike) -> Array:
     return _MIRROR * vectors
 
 
-def upright(up: str = "+y", front: str = "-z") -> Array:
-    """(3, 3) Unity rotation that stands a prefab with these local axes up, facing our +z."""
-    y, z = AXES[up], -AXES[front]
+def standing_like(up: Array, front: Array) -> Array:
+    """(3, 3) Unity rotation in quarter turns. Of an object's own axes, the one nearest to `up` then points up, and
+    the one nearest to `front` faces our +z."""
+    y = _nearest_axis(up, np.ones(3))
+    z = -_nearest_axis(front, 1 - np.abs(y))
     return np.array([np.cross(y, z), y, z])
 
 
+def _nearest_axis(direction: Array, allowed: Array) -> Array:
+    axis = ((1 + np.abs(direction)) * allowed).argmax()
+    return np.eye(3)[axis] * (1 if direction[axis] >= 0 else -1)
+
+
+def tilt_deg(rotation: Array) -> float:
+    """How far the most upright of an object's own axes leans."""
+    return math.degrees(math.acos(min(np.abs(rotation[1]).max(), 1)))
+
+
 def quaternion(yaw_deg: float, standing: Array | None = None) -> list[float]:
-    """Unity's x, y, z, w for a yaw of ours, applied after the rotation `standing` from `upright`."""
+    """Unity's x, y, z, w for a yaw of ours, applied after the rotation `standing` from `standing_like`."""
     turn = yaw_matrix(-yaw_deg)
     return Rotation.from_matrix(turn if standing is None else turn @ standing).as_quat().tolist()
 

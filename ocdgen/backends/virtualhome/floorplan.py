@@ -15,9 +15,9 @@ from numpy.typing import ArrayLike, NDArray
 from ocdgen.backends.interface import Rejected
 from ocdgen.backends.virtualhome.boxes import Box, Boxes
 from ocdgen.backends.virtualhome.graph import Graph, Node
-from ocdgen.catalog import ROOMS
+from ocdgen.catalog import FURNITURE_SUPPORTS, ROOMS
 from ocdgen.errors import OcdError
-from ocdgen.scene import Array, Backdrop, Camera, Placement, Vector, vector, yaw_matrix
+from ocdgen.scene import Array, Backdrop, Camera, Placement, Thing, Vector, vector, yaw_matrix
 
 WALL_DEPTH_M = 0.06
 """How far a wall stands in from the edge of its floor tile."""
@@ -30,7 +30,8 @@ CAMERA_RADIUS_M = 0.15
 EYE_HEIGHT_M = 1.6
 SPOT_SPACING_M, AIR_MARGIN_M, LAMP_DROP_M = 0.5, 0.05, 0.7
 MAX_SPOTS, PATH_STEPS, TURNS_DEG = 40, 16, range(0, 360, 45)
-_SHELL = ("floor", "ceiling", "wall")
+LONG_RATIO = 1.5
+"""Furniture so much longer than it is deep opens on a long side."""
 _REACH = np.array([0.2, 10.0, 0.2])
 
 
@@ -46,6 +47,11 @@ class Edge:
     @property
     def inward(self) -> Array:
         return yaw_matrix(self.yaw_deg)[:, 2].round()
+
+    def distance(self, point: Array) -> float:
+        """Seen from above."""
+        along, _, across = np.abs((point - self.middle) @ yaw_matrix(self.yaw_deg))
+        return float(np.hypot(max(along - self.length / 2, 0), across))
 
     def slab(self, floor_y: float, ceiling_y: float) -> Box:
         across = np.abs(self.inward)
@@ -104,10 +110,27 @@ class RoomPlan:
         """The box of everything that reaches into the room, by id."""
         boxes = {}
         for node in self._near:
-            if node.box and not node.is_room and node.class_name not in _SHELL:
+            if node.box and not node.is_shell:
                 is_door = node.class_name == "door"
                 boxes[node.id] = node.box.between(self.floor_y, self.floor_y + DOOR_HEIGHT_M) if is_door else node.box
         return boxes
+
+    def things(self) -> tuple[Thing, ...]:
+        named = [(node.name, node.box) for node in self.contents if node.box and not node.is_shell]
+        return tuple(Thing(name, vector(box.low), vector(box.high)) for name, box in named)
+
+    def open_side(self, furniture: Box, at: Array) -> Edge:
+        """The wall behind a piece of furniture at a point, whose `inward` is the way that the furniture faces."""
+        depth = furniture.size[::2].min()
+        facing = [edge for edge in self._edges if np.abs(edge.inward) @ furniture.size <= LONG_RATIO * depth]
+        return min(facing or self._edges, key=lambda edge: edge.distance(at))
+
+    def open_side_at(self, node: Node) -> Array:
+        """The direction that the furniture beneath an object faces."""
+        assert node.box
+        pieces = [item.box for item in self.contents if item.class_name in FURNITURE_SUPPORTS and item.box]
+        beneath = (box for box in pieces if box.between(-np.inf, np.inf).holds(node.box.center))
+        return self.open_side(next(beneath, Box.around(node.box.center, np.ones(3))), node.box.center).inward
 
     @cached_property
     def solids(self) -> Boxes:
@@ -143,6 +166,10 @@ class RoomPlan:
         return spots[np.argsort(np.linalg.norm(spots - self.bounds.center, axis=1).round(3), kind="stable")]
 
 
+class Unfurnished(OcdError):
+    """An apartment has no room to work in."""
+
+
 class FloorPlan:
     """The rooms of a freshly loaded apartment that the priors know."""
 
@@ -159,12 +186,15 @@ class FloorPlan:
         self._largest_first = sorted(self.rooms, key=lambda room: -len(room.tiles))
         overview = next((room.overview for room in self._largest_first if room.overview), None)
         if overview is None:
-            raise OcdError(
+            raise Unfurnished(
                 f"Apartment {apartment} of this simulator has no room with floor tiles and free space. "
                 "Choose others with the config keys apartments, train_apartments and val_apartments."
             )
         self.overview: Camera = overview
         """A view that can never be blank, from a place that is always inside a room."""
+
+    def room_of(self, node: Node) -> RoomPlan:
+        return next(room for room in self.rooms if any(item.id == node.id for item in room.contents))
 
     def free_air(self, placement: Placement, camera: Camera, size: Vector) -> tuple[Placement, Camera]:
         """A target of that size and its camera, moved and turned together to where nothing comes between."""

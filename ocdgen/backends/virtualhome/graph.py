@@ -6,15 +6,20 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy.spatial.transform import Rotation
 
 from ocdgen.backends.virtualhome.boxes import Box
 from ocdgen.backends.virtualhome.client import Json, SimulatorFault
 from ocdgen.backends.virtualhome.coordinates import from_unity
+from ocdgen.backends.virtualhome.traits import traits
+from ocdgen.scene import Array
 
 NEW_NODE_ID = 1000
 """Older players take an id from here up to mean a new object. Every player then discards it."""
 MAX_CARRIED_SIDE_M = 0.6
 """Edges are guessed from boxes, so something larger that is said to be on a small object is not."""
+CARRIED_SLACK_M = 0.01
+SHELL = ("floor", "ceiling", "wall")
 
 
 def read_box(bounds: Json | None) -> Box | None:
@@ -29,6 +34,11 @@ class Node:
     raw: Json
 
     @property
+    def name(self) -> str:
+        """Ours for its class."""
+        return traits().names.get(self.class_name, self.class_name)
+
+    @property
     def prefab(self) -> str:
         return self.raw.get("prefab_name") or ""
 
@@ -41,13 +51,42 @@ class Node:
         return self.raw.get("category") == "Rooms"
 
     @property
+    def is_shell(self) -> bool:
+        return self.is_room or self.class_name in SHELL
+
+    @property
+    def is_small(self) -> bool:
+        return bool(self.box and self.box.size.max() < MAX_CARRIED_SIDE_M)
+
+    @property
+    def is_placed(self) -> bool:
+        """Whether it has a box and a transform, which is as it was at loading: the player never refreshes it."""
+        return bool(self.box and self.box.size.min() > 0 and self.raw.get("obj_transform"))
+
+    @property
+    def position(self) -> Array:
+        return from_unity(self.raw["obj_transform"]["position"])
+
+    @cached_property
+    def rotation(self) -> Array:
+        """(3, 3), in Unity's frame."""
+        return Rotation.from_quat(self.raw["obj_transform"]["rotation"]).as_matrix()
+
+    @property
     def local_scale(self) -> list[float] | None:
-        """As it was when the node was made, since the player never refreshes it. Only 2.3 reports it."""
+        """Only 2.3 reports it."""
         return (self.raw.get("obj_transform") or {}).get("scale")
 
     @cached_property
     def box(self) -> Box | None:
         return read_box(self.raw.get("bounding_box"))
+
+    def encloses(self, other: "Node | None") -> bool:
+        """Judged by the spheres round their boxes, since a turned box may be far too narrow."""
+        if not (self.box and other and other.box):
+            return False
+        own, others = np.linalg.norm([self.box.size, other.box.size], axis=1) / 2
+        return bool(others < own and np.linalg.norm(other.box.center - self.box.center) < own)
 
 
 class Graph:
@@ -60,6 +99,10 @@ class Graph:
         except (LookupError, TypeError, ValueError):
             raise SimulatorFault("The simulator sent a graph without nodes and edges") from None
         self.nodes = sorted(nodes, key=lambda node: node.id)
+        self._by_id = {node.id: node for node in self.nodes}
+
+    def find(self, node_id: int | None) -> Node | None:
+        return None if node_id is None else self._by_id.get(node_id)
 
     def of_class(self, class_name: str) -> list[Node]:
         return [node for node in self.nodes if node.class_name == class_name]
@@ -71,25 +114,34 @@ class Graph:
         ids = {source for source, relation, target in self._edges if relation == "INSIDE" and target == room.id}
         return [node for node in self.nodes if node.id in ids]
 
-    def to_clear(self, class_name: str, whole_classes: bool) -> set[int]:
-        """The ids of a class's objects and of what they carry, which would otherwise be left floating.
+    def holders(self, node: Node) -> list[Node]:
+        """What a node is said to be on or in, its room aside."""
+        return [holder for load, holder in self._loads if load is node]
 
-        Older players match nodes by their sequence of class names and may take away the wrong one of
-        two alike, so there `whole_classes` go.
+    def carried_by(self, ids: Collection[int]) -> set[int]:
+        """The ids of what would be left floating without those nodes, and of what that carries in turn."""
+        carried = {load.id for load, holder in self._loads if holder.id in ids and _can_carry(holder, load)} - set(ids)
+        return carried and carried | self.carried_by({*ids, *carried})
+
+    def mistaken_for(self, going: Collection[int]) -> set[int]:
+        """The ids that an older player would take away in place of some that are `going`.
+
+        It matches nodes by their sequence of class names, from the last, so of a run of one class the last survives.
         """
-        by_id, cleared = {node.id: node for node in self.nodes}, set[int]()
-        found = {node.id for node in self.of_class(class_name)}
-        while found:
-            cleared |= found
-            carried = [
-                by_id[source]
-                for source, relation, target in self._edges
-                if target in found and relation in ("ON", "INSIDE") and _can_carry(by_id[target], by_id.get(source))
-            ]
-            if whole_classes:
-                carried = [node for name in {node.class_name for node in carried} for node in self.of_class(name)]
-            found = {node.id for node in carried} - cleared
-        return cleared
+        mistaken, following = set(), set[str]()
+        for node in reversed(self.nodes):
+            if node.id in going:
+                following.add(node.class_name)
+            elif node.class_name in following:
+                mistaken.add(node.id)
+            else:
+                following = set()
+        return mistaken
+
+    @cached_property
+    def _loads(self) -> list[tuple[Node, Node]]:
+        pairs = ((self.find(load), self.find(to)) for load, relation, to in self._edges if relation in ("ON", "INSIDE"))
+        return [(load, holder) for load, holder in pairs if load and holder and not holder.is_room]
 
     def without(self, ids: Collection[int]) -> Json:
         """The whole graph less some nodes. It has no transforms: they are stale, and would be applied."""
@@ -111,19 +163,20 @@ class Graph:
         graph["edges"].append(_edge(new_id, "INSIDE", room.id))
         return graph
 
-    def with_moved(self, node: Node, transform: Json, room: Node) -> Json:
-        """The whole graph with one object at a new pose."""
-        graph = self.without(())
-        graph["nodes"][self.nodes.index(node)]["obj_transform"] = transform
+    def with_moved(self, node: Node, transform: Json, room: Node, going: Collection[int] = ()) -> Json:
+        """The whole graph, less those `going`, with one object at a new pose.
+
+        Its node is echoed exactly: with another `prefab_name` the player would ignore the move, and report success.
+        """
+        graph = self.without(going)
+        next(raw for raw in graph["nodes"] if raw["id"] == node.id)["obj_transform"] = transform
         graph["edges"] = [edge for edge in graph["edges"] if edge["from_id"] != node.id]
         graph["edges"].append(_edge(node.id, "INSIDE", room.id))
         return graph
 
 
-def _can_carry(holder: Node, load: Node | None) -> bool:
-    if not (load and load.box and holder.box):
-        return False
-    return bool(load.box.size.max() < MAX_CARRIED_SIDE_M and load.box.low[1] > holder.box.low[1] - 0.01)
+def _can_carry(holder: Node, load: Node) -> bool:
+    return bool(load.box and holder.box and load.is_small and load.box.low[1] > holder.box.low[1] - CARRIED_SLACK_M)
 
 
 def _edge(source: int, relation: str, target: int) -> Json:

@@ -9,8 +9,8 @@ from ocdgen.backends.virtualhome.dialects import identify
 from ocdgen.backends.virtualhome.extension import Extension
 from ocdgen.backends.virtualhome.floorplan import FloorPlan
 from ocdgen.backends.virtualhome.launcher import Player
-from ocdgen.backends.virtualhome.prefabs import Prefab
-from ocdgen.backends.virtualhome.scene import Scene
+from ocdgen.backends.virtualhome.loaded import LoadedApartment
+from ocdgen.backends.virtualhome.objects import Subject
 from ocdgen.errors import OcdError
 
 GREETING_TIMEOUT_S = 10.0
@@ -31,7 +31,7 @@ class Simulator:
             )
         self.client = Client(connection.urls[0] if connection.urls else "")
         self.player = Player(connection.executable) if connection.executable else None
-        self._scene: Scene | None = None
+        self._loaded: LoadedApartment | None = None
         self._plans: dict[int, FloorPlan] = {}
         try:
             if self.player:
@@ -44,15 +44,18 @@ class Simulator:
             self.close()
             raise
 
-    def run(self, apartment: int, prefab: Prefab | None, step: Callable[[Scene], T]) -> T:
-        """Do a step in an apartment that holds one target or, without `prefab`, is untouched.
+    def run(self, apartment: int, subject: Subject | None, step: Callable[[LoadedApartment], T]) -> T:
+        """Do a step in an apartment that holds one target or, without `subject`, is untouched.
 
         The step is repeated from its start after a restart, so it must rely on nothing that an earlier one left.
         """
-        return self._persist(lambda: step(self._prepare(apartment, prefab)))
+        return self._persist(lambda: step(self._prepare(apartment, subject)))
+
+    def plan(self, apartment: int) -> FloorPlan:
+        return self._plans.get(apartment) or self.run(apartment, None, lambda loaded: loaded.plan)
 
     def close(self) -> None:
-        self._scene = None
+        self._loaded = None
         if self.player:
             self.player.stop()
 
@@ -65,17 +68,17 @@ class Simulator:
                 "or let ocdgen launch it with --simulator-exe."
             ) from None
 
-    def _prepare(self, apartment: int, prefab: Prefab | None) -> Scene:
-        scene = self._scene
-        if not (scene and scene.apartment == apartment and scene.can_show(prefab)):
-            self._scene = None
+    def _prepare(self, apartment: int, subject: Subject | None) -> LoadedApartment:
+        loaded = self._loaded
+        if not (loaded and loaded.number == apartment and loaded.can_show(subject)):
+            self._loaded = None
             if self.player and self.player.log_is_full():
                 self.player.start(self.client)
-            scene = Scene(self.client, self.dialect, self.extension, apartment, self._plans.get(apartment))
-            self._scene, self._plans[apartment] = scene, scene.plan
-        if prefab:
-            scene.show(prefab)
-        return scene
+            loaded = LoadedApartment(self.client, self.dialect, self.extension, apartment, self._plans.get(apartment))
+            self._loaded, self._plans[apartment] = loaded, loaded.plan
+        if subject:
+            loaded.show(subject)
+        return loaded
 
     def _persist(self, work: Callable[[], T]) -> T:
         restarts = 0
@@ -83,7 +86,7 @@ class Simulator:
             try:
                 return work()
             except SimulatorFault as fault:
-                self._scene = None
+                self._loaded = None
                 if not self.player:
                     remedy = "Restart it and run the command again; finished work is kept."
                     raise OcdError(f"{fault}. {remedy}") from None

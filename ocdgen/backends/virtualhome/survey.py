@@ -7,14 +7,15 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 from scipy.ndimage import binary_closing
 
 from ocdgen.backends.virtualhome.boxes import Box, Boxes
 from ocdgen.backends.virtualhome.coordinates import unproject
 from ocdgen.backends.virtualhome.floorplan import WALL_DEPTH_M, RoomPlan
-from ocdgen.catalog import FURNITURE_SUPPORTS
-from ocdgen.scene import Array, Camera, Resolution, Support, vector
+from ocdgen.backends.virtualhome.graph import Node
+from ocdgen.catalog import FURNITURE_SUPPORTS, catalog
+from ocdgen.scene import Array, Camera, Resolution, Support, vector, yaw_matrix
 
 VIEW: Resolution = (256, 144)
 PATCH_LENGTH_M, PATCH_DEPTH_M = 2.2, 1.3
@@ -30,6 +31,8 @@ MAX_ABOVE_BOX_M = 0.1
 MIN_AREA_M2, MIN_LEVEL_SPACING_M, MIN_SUPPORT_HEIGHT_M = 0.06, 0.15, 0.15
 MIN_FLOOR_POINTS = 50
 BOARD_M = 0.035
+MAX_SUNK_M = 0.1
+"""How far below the surface of upholstery the box of something on it may start."""
 SHELVES, UPHOLSTERY = ("bookshelf",), ("bed", "sofa")
 
 T = TypeVar("T")
@@ -37,7 +40,7 @@ TakeDepth = Callable[[Camera, Resolution], Array]
 
 
 @dataclass(frozen=True, eq=False)
-class Surface:
+class LevelArea:
     """A support, with the cells of it that were seen to be level."""
 
     support: Support
@@ -61,7 +64,7 @@ class Survey:
     """A room's measured surfaces."""
 
     floor_y: float
-    surfaces: dict[Support, Surface]
+    surfaces: dict[Support, LevelArea]
     shapes: dict[int, list[Box]]
     """By node id, the boxes that take the place of a piece of furniture's own."""
 
@@ -78,7 +81,7 @@ def survey_room(room: RoomPlan, take_depth: TakeDepth) -> Survey:
     if floor_y is not None:
         for tile in room.tiles:
             center, (width, _, depth) = (tile.center[0], floor_y, tile.center[2]), tile.size - 2 * WALL_DEPTH_M
-            surfaces.append(Surface(Support(f"floor_{room.kind}", vector(center), (width, depth)), tile.low[::2]))
+            surfaces.append(LevelArea(Support(f"floor_{room.kind}", vector(center), (width, depth)), tile.low[::2]))
     return Survey(room.floor_y if floor_y is None else floor_y, {item.support: item for item in surfaces}, shapes)
 
 
@@ -123,7 +126,7 @@ def _cameras(room: RoomPlan, kind: str, box: Box) -> Iterator[Camera]:
 
 def _measure(
     kind: str, box: Box, room: RoomPlan, views: Sequence[tuple[Array, NDArray[np.bool_]]]
-) -> tuple[list[Surface], list[Box]] | None:
+) -> tuple[list[LevelArea], list[Box]] | None:
     """A piece of furniture's surfaces and its shape, if any level part of it is in view."""
     points, level = (np.concatenate(parts) for parts in zip(*views, strict=True))
     within = box.between(room.floor_y - MAX_ABOVE_BOX_M, box.high[1] + MAX_ABOVE_BOX_M).holds(points)
@@ -131,6 +134,9 @@ def _measure(
     heights = sorted(itertools.islice(_levels(flat, box), None if kind in SHELVES else 1))
     if not heights:
         return None
+    loads = [
+        node.box for node in room.contents if node.box and _is_loose(node) and box.overlaps(node.box.grown(CELL_M))
+    ]
     ceilings = [math.inf]
     if kind in SHELVES:
         spacing = min(np.diff(heights), default=math.inf)
@@ -138,11 +144,26 @@ def _measure(
         ceilings = [top - BOARD_M for top in (*heights[1:], last)]
         shape = _shelves(box, heights, ceilings[-1], room)
     elif box.high[1] - heights[0] > MAX_ABOVE_BOX_M / 2:
-        shape = _columns(box, heights[0], points[within], room.floor_y)
+        inner = [item for item in room.objects().values() if box.overlaps(item) and item.size.prod() < box.size.prod()]
+        standing = _standing_at(heights[0], kind, box, loads)
+        shape = _columns(box, heights[0], points[within], standing, inner, room.floor_y)
     else:
         shape = [box.between(box.low[1], heights[0])]
-    loads = [node.box for node in room.contents if node.box and "GRABBABLE" in node.properties]
-    return [_surface(kind, box, flat, loads, y, top - y) for y, top in zip(heights, ceilings, strict=True)], shape
+    yaw_deg = room.open_side(box, box.center).yaw_deg
+    return [
+        _surface(kind, box, flat, _standing_at(y, kind, box, loads), y, top - y, yaw_deg)
+        for y, top in zip(heights, ceilings, strict=True)
+    ], shape
+
+
+def _is_loose(node: Node) -> bool:
+    return "GRABBABLE" in node.properties or node.class_name in catalog()
+
+
+def _standing_at(y: float, kind: str, furniture: Box, loads: Sequence[Box]) -> list[Box]:
+    """The loads that stand on a piece of furniture at a height, and so hide a level part of it."""
+    lowest, column = y - (MAX_SUNK_M if kind in UPHOLSTERY else 3 * LEVEL_BAND_M), furniture.between(-np.inf, np.inf)
+    return [load for load in loads if lowest < load.low[1] < y + 3 * LEVEL_BAND_M and column.holds(load.center)]
 
 
 def _levels(points: Array, box: Box) -> Iterator[float]:
@@ -159,19 +180,26 @@ def _levels(points: Array, box: Box) -> Iterator[float]:
         points = points[np.abs(points[:, 1] - height) > MIN_LEVEL_SPACING_M]
 
 
-def _surface(kind: str, box: Box, flat: Array, loads: Sequence[Box], y: float, headroom: float) -> Surface:
+def _surface(
+    kind: str, box: Box, flat: Array, loads: Sequence[Box], y: float, headroom: float, yaw_deg: float
+) -> LevelArea:
     """It is level where that was seen, across narrow gaps in that, and under objects that stand at its height."""
     on_it = flat[np.abs(flat[:, 1] - y) <= LEVEL_BAND_M]
     level = np.zeros((box.size[::2] // CELL_M).astype(int) + 1, dtype=bool)
     level[tuple(((on_it - box.low)[:, ::2] // CELL_M).astype(int).T)] = True
     for load in loads:
-        if abs(load.low[1] - y) < 3 * LEVEL_BAND_M and box.between(-np.inf, np.inf).holds(load.center):
-            (left, near), (right, far) = ((np.array(load) - box.low)[:, ::2] // CELL_M).astype(int).clip(0)
-            level[left : right + 1, near : far + 1] = True
+        level[_cells_under(load, box, CELL_M)] = True
     level |= binary_closing(level, np.ones((3, 3)))
-    seen = Box(on_it.min(axis=0), on_it.max(axis=0)).between(y, y)
-    support = Support(kind, vector(seen.center), (seen.size[0], seen.size[2]), 0.0, headroom, kind in UPHOLSTERY)
-    return Surface(support, box.low[::2], level)
+    corners = np.vstack([on_it, *(np.clip(load, *box) for load in loads)])
+    seen = Box(corners.min(axis=0), corners.max(axis=0)).between(y, y)
+    width, _, depth = np.abs(seen.size @ yaw_matrix(yaw_deg).round()).tolist()
+    support = Support(kind, vector(seen.center), (width, depth), yaw_deg, headroom, kind in UPHOLSTERY)
+    return LevelArea(support, box.low[::2], level)
+
+
+def _cells_under(load: Box, furniture: Box, pitch: ArrayLike) -> tuple[slice, slice]:
+    (left, near), (right, far) = ((np.array(load) - furniture.low)[:, ::2] // pitch).astype(int).clip(0)
+    return slice(left, right + 1), slice(near, far + 1)
 
 
 def _shelves(box: Box, heights: Sequence[float], unseen_from: float, room: RoomPlan) -> list[Box]:
@@ -187,11 +215,23 @@ def _shelves(box: Box, heights: Sequence[float], unseen_from: float, room: RoomP
     return parts
 
 
-def _columns(box: Box, y: float, points: Array, floor_y: float) -> list[Box]:
-    """A seat or mattress at `y`, with whatever rises above it or was not seen as tall as the box."""
+def _columns(
+    box: Box, y: float, points: Array, loads: Sequence[Box], inner: Sequence[Box], floor_y: float
+) -> list[Box]:
+    """A seat or mattress at `y`, with whatever rises above it or was not seen as tall as the box.
+
+    The `inner` boxes that reach into its own are other things: its `loads`, or a table in the bend of a counter.
+    """
     counts = np.ceil(box.size[::2] / COLUMN_M).astype(int).clip(1)
     pitch = box.size[::2] / counts
     highest = np.full(counts, -np.inf)
+    for other in inner:
+        highest[_cells_under(other, box, pitch)] = floor_y
+    for load in loads:
+        highest[_cells_under(load, box, pitch)] = y
+    is_own = np.abs(points[:, 1] - y) <= LEVEL_BAND_M
+    is_own[~is_own] = ~Boxes(inner).hit(points[~is_own] - LEVEL_BAND_M, points[~is_own] + LEVEL_BAND_M)
+    points = points[is_own]
     cells = np.minimum((points - box.low)[:, ::2] // pitch, counts - 1).astype(int)
     np.maximum.at(highest, tuple(cells.T), points[:, 1])
     tall = np.isinf(highest) | (highest > y + 2 * LEVEL_BAND_M)

@@ -15,6 +15,7 @@ parser.add_argument("-batchmode", action="store_true")
 parser.add_argument("-http-port", type=int, required=True)
 parser.add_argument("-logFile", type=Path)
 parser.add_argument("--dialect", choices=DIALECTS, default="2.3")
+parser.add_argument("--rebuilt", action="store_true", help="a 2.3 that can spawn from the furniture pack")
 parser.add_argument("--graphs", type=Path, nargs="*", default=[], help="saved environment graphs")
 parser.add_argument("--faults", type=json.loads, default={}, help="the fields of Faults, as JSON")
 parser.add_argument("--once", type=Path, help="a marker file: the faults happen only on the start that makes it")
@@ -27,5 +28,6 @@ elif arguments.once:
 if arguments.logFile:
     arguments.logFile.write_text(f"Stand-in {os.getpid()} on display {os.environ.get('DISPLAY')}\n")
 graphs = [json.loads(path.read_text()) for path in arguments.graphs] or [flat_graph()]
-player = Player([Blueprint(graph) for graph in graphs], arguments.dialect, faults=Faults(**arguments.faults))
+blueprints = [Blueprint(graph) for graph in graphs]
+player = Player(blueprints, arguments.dialect, faults=Faults(**arguments.faults), rebuilt=arguments.rebuilt)
 Server(player, arguments.http_port).serve_forever()

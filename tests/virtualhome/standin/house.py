@@ -6,12 +6,13 @@ from functools import cached_property
 
 import numpy as np
 
-from . import shapes
+from . import models, shapes
 from .optics import Mesh
 
 BLACK, WHITE, COLOURS = 0, 511, 510
 FIRST_ID, FIRST_NEW_ID = 11, 1000
 NO_ROTATION = [0.0, 0.0, 0.0, 1.0]
+PAST_A_SURFACE = 1e-4
 
 
 class Fatal(Exception):
@@ -25,9 +26,12 @@ class Thing:
     room: "Thing | None"
     colour: int
     scenery: np.ndarray | None = None
-    model: shapes.Model | None = None
-    """For a spawned object, which is drawn at its position, rotation and scale."""
+    """What is drawn of it, until it is moved."""
+    model: models.Model | None = None
+    """For an object that can be moved, and is then drawn at its position, rotation and scale."""
     parent: "Thing | None" = None
+    """It moves with that, in whose frame its model is."""
+    spawned: bool = False
     position: np.ndarray | None = None
     rotation: list | None = None
     scale: np.ndarray | None = None
@@ -42,7 +46,8 @@ class Thing:
         return np.random.default_rng(zlib.crc32(self.node["prefab_name"].encode())).uniform(0.15, 1, 3)
 
     def to_world(self, points):
-        return (points * self.scale) @ shapes.rotation_matrix(self.rotation).T + self.position
+        frame = self.parent or self
+        return (points * frame.scale) @ shapes.rotation_matrix(frame.rotation).T + frame.position
 
     def refresh_box(self):
         corners = self.to_world(self.model.collider)
@@ -64,13 +69,31 @@ class Blueprint:
     def __init__(self, graph):
         self.graph = graph
         rooms = {node["id"]: node for node in graph["nodes"] if node["category"] == "Rooms"}
-        self.room_ids = {edge["from_id"]: edge["to_id"] for edge in graph["edges"] if edge["to_id"] in rooms}
+        self.room_ids = {node["id"]: min(rooms) for node in graph["nodes"] if node["id"] not in rooms}
+        self.room_ids |= {edge["from_id"]: edge["to_id"] for edge in graph["edges"] if edge["to_id"] in rooms}
         holes = [shapes.extent(node) for node in graph["nodes"] if node["class_name"] in ("window", "doorjamb")]
-        self.scenery = {
-            node["id"]: shapes.scenery(node, rooms[self.room_ids[node["id"]]]["bounding_box"]["center"], holes)
-            for node in graph["nodes"]
-            if node["id"] not in rooms
-        }
+        self.movable = {node["id"]: node for node in graph["nodes"] if node["class_name"] in models.MODELS}
+        self.models = {key: models.node_model(node) for key, node in self.movable.items()}
+        loads, self.scenery = [shapes.extent(node) for node in self.movable.values()], {}
+        for node in graph["nodes"]:
+            if model := self.models.get(node["id"]):
+                self.scenery[node["id"]] = _as_placed(model, node)
+            elif node["id"] not in rooms:
+                center = rooms[self.room_ids[node["id"]]]["bounding_box"]["center"]
+                self.scenery[node["id"]] = shapes.scenery(node, center, holes, loads)
+        self.pots = {}
+        """By a coffee pot's id, its maker's. They share a colour, even where the artist has set them apart."""
+        makers = [node for node in graph["nodes"] if node["class_name"] == "coffeemaker"]
+        for pot in (node for node in graph["nodes"] if makers and node["class_name"] == "coffeepot"):
+            self.pots[pot["id"]] = makers[0]["id"]
+            if np.linalg.norm(np.subtract(*(n["obj_transform"]["position"] for n in (pot, makers[0])))) < 0.2:
+                self.models[pot["id"]] = models.pot_model(self.models[makers[0]["id"]])
+                self.scenery[pot["id"]] = _as_placed(self.models[pot["id"]], makers[0])
+
+
+def _as_placed(model, node):
+    transform = node["obj_transform"]
+    return (model.triangles * model.scale) @ shapes.rotation_matrix(transform["rotation"]).T + transform["position"]
 
 
 class House:
@@ -78,12 +101,19 @@ class House:
         self.is_2_3, self._spare_colours = is_2_3, list(rng.permutation(COLOURS) + 1)
         by_id = {}
         for node in blueprint.graph["nodes"]:
-            transform = node["obj_transform"] | ({"scale": [1.0, 1.0, 1.0]} if is_2_3 else {})
+            model = blueprint.models.get(node["id"])
+            pose = {key: node["obj_transform"][key] for key in ("position", "rotation")}
+            scale = model.scale if model else np.ones(3)
+            transform = pose | ({"scale": scale.tolist()} if is_2_3 else {})
             shared = {"wall": BLACK, "floor": WHITE, "ceiling": WHITE}.get(node["class_name"])
             colour = WHITE if node["category"] == "Rooms" else self._spare_colours.pop() if shared is None else shared
-            room = by_id.get(blueprint.room_ids.get(node["id"]))
             scenery = blueprint.scenery.get(node["id"])
-            by_id[node["id"]] = Thing(node | {"obj_transform": transform}, room, colour, scenery)
+            thing = by_id[node["id"]] = Thing(node | {"obj_transform": transform}, None, colour, scenery, model)
+            thing.position, thing.rotation, thing.scale = np.array(pose["position"]), pose["rotation"], scale
+        for key, room in blueprint.room_ids.items():
+            by_id[key].room = by_id[room]
+        for pot, maker in blueprint.pots.items():
+            by_id[pot].colour, by_id[pot].parent = by_id[maker].colour, by_id[maker] if by_id[pot].model else None
         self.things = list(by_id.values())
         self.edges = [
             (by_id[edge["from_id"]], edge["relation_type"], by_id[edge["to_id"]]) for edge in blueprint.graph["edges"]
@@ -94,15 +124,26 @@ class House:
         """Changes whenever the picture would."""
 
     @property
-    def spawned(self):
-        return [thing for thing in self.things if thing.model]
+    def loose(self):
+        """What has been moved or spawned, with its parts."""
+        return [thing for thing in self.things if thing.model and thing.scenery is None]
+
+    def loosen(self, thing):
+        """Take an object out of the scenery, to be drawn wherever it is put."""
+        if thing.model is None or thing.parent:
+            raise NotImplementedError("the stand-in moves only whole objects of the targets' classes")
+        if thing.scenery is not None:
+            for part in self.things:
+                if thing in (part, part.parent):
+                    part.scenery = None
+            self.edges, self._scenery_mesh = [edge for edge in self.edges if edge[0] is not thing], None
 
     def find(self, node_id):
         return next((thing for thing in self.things if thing.node["id"] == node_id), None)
 
     def graph(self):
         alive = set(self.things)
-        edges = [*self.edges, *((thing, "INSIDE", thing.room) for thing in self.things if thing.scenery is None)]
+        edges = [*self.edges, *((thing, "INSIDE", thing.room) for thing in self.loose)]
         return {
             "nodes": [thing.node for thing in self.things],
             "edges": [
@@ -118,13 +159,13 @@ class House:
         self.things.sort(key=lambda thing: rooms.index(thing.room or thing))
         for number, thing in enumerate(self.things, FIRST_ID):
             thing.node["id"] = number
-        for thing in self.spawned:
-            thing.node["obj_transform"] = self._transform(thing)
+        for thing in self.loose:
+            thing.node["obj_transform"] = self._transform(thing.parent or thing)
             thing.refresh_box()
         self._next_id, self._scenery_mesh = FIRST_ID + len(self.things), None
 
     def expand(self, graph, prefabs):
-        """The problems by kind. `prefabs` says which prefab, if any, stands for a class and a name."""
+        """The problems by kind. `prefabs` gives the prefab, if any, that the player can load for a class."""
         nodes = {node["id"]: node for node in graph["nodes"]}
         if len(nodes) < len(graph["nodes"]) or any(edge["to_id"] not in nodes for edge in graph["edges"]):
             raise KeyError("The given key was not present in the dictionary.")
@@ -143,28 +184,28 @@ class House:
                 self._pose(thing, transform, holders.get("INSIDE"))
             elif not self.is_2_3 and node["id"] < FIRST_NEW_ID:
                 problems.setdefault("unaligned_ids", []).append(node["id"])
-            elif not self._spawn(node, holders, prefabs(node["class_name"], node.get("prefab_name"))):
+            elif not self._spawn(node, holders, prefabs(node["class_name"])):
                 problems.setdefault("unplaced", []).append(f"{node['class_name']}.{node['id']}")
         self.version += 1
         return problems
 
     def refresh(self):
         rooms = [shapes.extent(thing.node) for thing in self.things if thing.room is None]
-        for thing in self.spawned:
+        for thing in self.loose:
             thing.refresh_box()
             center = thing.node["bounding_box"]["center"]
             if not any(np.all(low <= center) and np.all(center <= high) for low, high in rooms):
                 raise Fatal("an object's box centre is in no room")
 
-    def trace(self, origins, directions, ignore=None):
+    def trace(self, origins, directions, ignore=()):
         """Distances, the index among `things` of what was hit, and unoriented normals."""
         if self._scenery_mesh is None:
             self._scenery_mesh = self._mesh({thing: thing.scenery for thing in self.things})
         distances, faces = self._scenery_mesh.trace(origins, directions)
         owners, normals = self._scenery_mesh.owners[faces], self._scenery_mesh.normals[faces]
         origins, directions = np.broadcast_arrays(origins, directions)
-        for thing in self.spawned:
-            if thing is not ignore:
+        for thing in self.loose:
+            if (thing.parent or thing) not in ignore:
                 triangles = thing.to_world(thing.model.triangles)
                 near = _may_hit(origins, directions, triangles.reshape(-1, 3))
                 mesh = self._mesh({thing: triangles})
@@ -172,6 +213,18 @@ class House:
                 nearer = reach < distances[near]
                 rays, faces = near[nearer], faces[nearer]
                 distances[rays], owners[rays], normals[rays] = reach[nearer], mesh.owners[faces], mesh.normals[faces]
+        return distances, owners, normals
+
+    def trace_past_glass(self, origins, directions, first_hits):
+        """The same for the first opaque surface, given what `trace` found."""
+        distances, owners, normals = (part.copy() for part in first_hits)
+        is_glass = np.array([*(thing.name in models.TRANSPARENT for thing in self.things), False])
+        while len(rays := np.flatnonzero(is_glass[owners])):
+            start = distances[rays] + PAST_A_SURFACE
+            further, owners[rays], normals[rays] = self.trace(
+                origins[rays] + start[:, None] * directions[rays], directions[rays]
+            )
+            distances[rays] = start + further
         return distances, owners, normals
 
     def _mesh(self, triangles_by_thing):
@@ -200,11 +253,11 @@ class House:
             self._scenery_mesh = None
 
     def _pose(self, thing, transform, holder):
-        if thing.model is None:
-            shift = np.subtract(transform["position"], thing.node["obj_transform"]["position"])
-            if thing.scenery is not None and shift.any():
-                raise NotImplementedError("the stand-in moves only objects that were spawned")
+        if thing.room is None and not thing.spawned:
             return
+        if thing.scenery is not None and transform == thing.node["obj_transform"]:
+            return
+        self.loosen(thing)
         thing.position, thing.rotation = np.array(single(transform["position"])), single(transform["rotation"])
         if self.is_2_3 and transform.get("scale"):
             thing.scale = np.array(single(transform["scale"]))
@@ -212,21 +265,22 @@ class House:
 
     def _spawn(self, node, holders, prefab):
         transform, holder = node.get("obj_transform"), holders.get("INSIDE")
-        if not (prefab and (holders.get("ON") or (transform and holder))):
+        if not (prefab and (holder or holders.get("ON"))):
             return False
-        model = shapes.model(node["class_name"], prefab)
-        if not (transform and holder):
-            holder = holders["ON"]
+        model = models.prefab_model(node["class_name"], prefab)
+        if not (transform and holder and (self.is_2_3 or node.get("prefab_name"))):
+            holder = holders.get("ON") or next(thing for thing in self.things if thing.name == "kitchentable")
             above = np.add(holder.node["bounding_box"]["center"], (0, holder.node["bounding_box"]["size"][1], 0))
             drop = self.trace([above], [(0, -1, 0)])[0][0] + (model.collider * model.scale)[:, 1].min()
             transform = {"position": above - (0, drop, 0), "rotation": NO_ROTATION}
-        thing = self._append(node["class_name"], prefab, self._spare_colours.pop(), model=model, scale=model.scale)
+        thing = self._append(node["class_name"], prefab, self._spare_colours.pop(), model=model)
+        thing.scale, thing.spawned = model.scale, True
         self._pose(thing, transform, holder)
         thing.node["obj_transform"] = self._transform(thing)
         thing.refresh_box()
         if thing.name == "coffeemaker":
-            pot = self._append("coffeepot", "Pot", WHITE, parent=thing)
-            pot.room, pot.node = thing.room, thing.node | pot.node
+            pot = self._append("coffeepot", "Pot", thing.colour, model=models.pot_model(model), parent=thing)
+            pot.room, pot.node, pot.spawned = thing.room, thing.node | pot.node, True
         return True
 
     def _append(self, class_name, prefab, colour, **state):

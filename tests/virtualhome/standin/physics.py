@@ -39,7 +39,7 @@ class Extension:
     def ocd_raycast(self, arguments):
         origins, directions = np.array(arguments["origins"]), np.array(arguments["directions"])
         directions = directions / np.linalg.norm(directions, axis=1, keepdims=True)
-        distances, _, normals = self._house.trace(origins, directions, self._house.find(arguments.get("ignore_id")))
+        distances, _, normals = self._house.trace(origins, directions, [self._house.find(arguments.get("ignore_id"))])
         normals = normals * -np.sign((normals * directions).sum(axis=1, keepdims=True))
         return {"distances": [None if np.isinf(d) else d for d in single(distances)], "normals": single(normals)}
 
@@ -49,8 +49,10 @@ class Extension:
         return thing
 
     def _posed(self, thing, position, rotation, scale):
+        self._house.loosen(thing)
         thing.position, thing.rotation, thing.scale = position, rotation, scale
-        thing.refresh_box()
+        for part in self._house.loose:
+            part.refresh_box()
         self._house.version += 1
         return {"bounding_box": thing.node["bounding_box"]}
 

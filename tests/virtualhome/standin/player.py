@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from . import optics, physics, shapes
-from .house import Fatal, House, palette
+from . import models, optics, physics, shapes
+from .house import WHITE, Fatal, House, palette
 
 DIALECTS = ("2.3", "2.2", "lab")
 _COMMON = {"idle", "environment_graph", "expand_scene", "instance_colors"}
@@ -17,37 +17,42 @@ _ACTIONS = {
     "lab": _COMMON | {"reset", "instance_colors_and_prefab", "modify_MMobjectTransform", "MMdeleteCamera"},
 }
 _MODES = ("normal", "seg_inst", "seg_class", "depth", "flow", "albedo", "illumination", "surf_normals")
-SCENE_CAMERAS = 5
+SCENE_CAMERAS, HONEST_MOVES = 5, 14
+GLASS_OPACITY = 0.6
 LIGHT = np.array([0.35, 0.85, 0.4])
 
 
 @dataclass
 class Faults:
     stall_at_photo: int | None = None
-    """Counting colour images of a spawned object from 1, as do the next two."""
+    """Counting colour images of a moved or spawned object from 1, as do the next two."""
     exit_at_photo: int | None = None
     blank_from_photo: int | None = None
-    shared_colours: int = 0
-    """Out of every four spawns after the first, how many take the colour of the furniture."""
+    grouped: list = field(default_factory=list)
+    """Prefabs that have the colour of the kitchen counter, as objects in one group do."""
+    stuck: list = field(default_factory=list)
+    """Prefabs whose moves are ignored, though the reply says success."""
     unlisted_twin: bool = False
-    """Floors are drawn in a spawned object's colour, though `instance_colors` does not say so."""
+    """Floors are drawn in a moved object's colour, though `instance_colors` does not say so."""
     ignores_scale: bool = False
     sinks_by: float = 0.0
     """Every move after the first few leaves the object this much too low."""
     fov: float | None = None
-    missing_prefabs: list = field(default_factory=list)
 
 
 @dataclass
 class Photo:
-    """The truth behind a colour image of a spawned object."""
+    """The truth behind a colour image of a moved or spawned object."""
 
     camera: np.ndarray
     points: np.ndarray
     drop: float
-    scale: float
+    scale: np.ndarray
+    """Along each of its own axes, as a multiple of the scale that it came with."""
     tilt_deg: float
     others_of_its_class: int
+    prefab: str
+    spawned: bool
 
 
 class Exit(Exception):
@@ -55,11 +60,14 @@ class Exit(Exception):
 
 
 class Player:
-    def __init__(self, blueprints, dialect="2.3", extension=False, faults=None):
+    """A 2.3 player is the released one, which cannot spawn from the furniture pack, unless it is `rebuilt`."""
+
+    def __init__(self, blueprints, dialect="2.3", extension=False, faults=None, rebuilt=False):
         self.blueprints, self.dialect, self.has_extension = blueprints, dialect, extension
+        self.has_pack = rebuilt or dialect != "2.3"
         self.faults = faults or Faults()
         self.actions, self.photos, self.fatal = [], [], None
-        self._rng, self._spawns, self._moves = np.random.default_rng(), 0, 0
+        self._rng, self._moves = np.random.default_rng(), 0
         self.house = None
         if dialect != "2.3":
             self._load(0)
@@ -117,14 +125,14 @@ class Player:
     def expand_scene(self, ints, strings):
         if self._graph_dropped:
             self.environment_graph(ints, strings)
-        before = {thing: (thing.position, thing.scale) for thing in self.house.spawned}
         try:
             json.loads(strings[0])
-            problems = self.house.expand(json.loads(strings[1]), self._prefab)
+            graph = json.loads(strings[1])
+            for node in graph["nodes"]:
+                self._misread(node)
+            problems = self.house.expand(graph, self._prefab)
         except (LookupError, ValueError) as error:
             return {"success": False, "message": f"Error processing input graph: {error}"}
-        for thing in self.house.spawned:
-            self._misbehave(thing, before.get(thing))
         try:
             self.house.refresh()
         except Fatal as error:
@@ -135,12 +143,12 @@ class Player:
 
     def instance_colors(self, ints, strings):
         key = "prefab_name" if self.dialect == "lab" else "id"
-        return {"message": json.dumps({thing.node[key]: palette(thing.colour) for thing in self.house.things})}
+        return {"message": json.dumps({thing.node[key]: _listed(thing) for thing in self.house.things})}
 
     def instance_colors_and_prefab(self, ints, strings):
         if self._graph_dropped:
             raise Fatal("colours were asked for before the graph, which leaves the player without a graph creator")
-        pairs = {t.node["id"]: {"Item1": palette(t.colour), "Item2": t.node["prefab_name"]} for t in self.house.things}
+        pairs = {t.node["id"]: {"Item1": _listed(t), "Item2": t.node["prefab_name"]} for t in self.house.things}
         return {"message": json.dumps(pairs)}
 
     def modify_MMobjectTransform(self, ints, strings):
@@ -148,6 +156,7 @@ class Player:
         if self._graph_dropped:
             self.environment_graph(ints, strings)
         if thing := self.house.find(edit["nodeid"]):
+            self.house.loosen(thing)
             position, scale = self._first_edits.setdefault(edit["nodeid"], (thing.position, thing.scale))
             thing.position, thing.scale = position + _xyz(edit["position"]), scale + _xyz(edit["scaling"])
             self._cameras[-1].look_at(thing.position)
@@ -184,6 +193,9 @@ class Player:
 
     def _load(self, scene):
         self.house = House(self.blueprints[scene % len(self.blueprints)], self.dialect == "2.3", self._rng)
+        for thing in self.house.things:
+            if thing.node["prefab_name"] in self.faults.grouped:
+                thing.colour = next(other.colour for other in self.house.things if other.name == "kitchencounter")
         self._cameras = [optics.Camera(np.array([0.0, 2, 0]), (30, 0, 0), 60) for _ in range(SCENE_CAMERAS)]
         self._extension, self._first_edits = physics.Extension(self.house), {}
         self._graph_dropped, self._view, self._daylight = False, (None, None), 1.0
@@ -198,23 +210,21 @@ class Player:
         near = 0.001 if self.dialect == "lab" else 0.3
         return optics.Camera(_xyz(settings["position"]), tuple(_xyz(settings["rotation"])), fov, near)
 
-    def _prefab(self, class_name, name):
-        if class_name not in shapes.MODELS or class_name in self.faults.missing_prefabs:
-            return None
-        first = shapes.FIRST_PREFABS.get(class_name, f"{class_name}_1")
-        return name if name and name not in self.faults.missing_prefabs else first
+    def _prefab(self, class_name):
+        """Only 2.3 can look a name up, and the stand-in knows no name but each class's first."""
+        can_load = class_name in (models.MODELS if self.has_pack else models.OUTSIDE_THE_PACK)
+        return models.first_prefab(class_name) if can_load else None
 
-    def _misbehave(self, thing, before):
-        if before is None:
-            if self._spawns and self._spawns % 4 < self.faults.shared_colours:
-                thing.colour = next(other.colour for other in self.house.things if other.name == "kitchencounter")
-            self._spawns += 1
+    def _misread(self, node):
+        if not (transform := node.get("obj_transform")):
             return
         self._moves += 1
         if self.faults.ignores_scale:
-            thing.scale = before[1]
-        if self._moves > 6:
-            thing.position = thing.position - (0, self.faults.sinks_by, 0)
+            transform.pop("scale", None)
+        if self._moves > HONEST_MOVES:
+            transform["position"][1] -= self.faults.sinks_by
+        if node.get("prefab_name") in self.faults.stuck:
+            del node["obj_transform"]
 
     def _extension_reply(self, action, strings):
         try:
@@ -226,46 +236,59 @@ class Player:
 
     def _image(self, camera, mode, image_width, image_height):
         camera.pass_fov = camera.pass_fov or camera.fov
-        if mode == "normal" and self.house.spawned:
-            self._note_photo(camera, self.house.spawned[-1])
+        target = next((thing for thing in reversed(self.house.loose) if not thing.parent), None)
+        if mode == "normal" and target:
+            self._note_photo(camera, target)
         shape = (image_height, image_width)
         if self.faults.blank_from_photo is not None and len(self.photos) >= self.faults.blank_from_photo:
             return optics.exr(np.zeros(shape)) if mode == "depth" else optics.png(np.full((*shape, 3), 205, np.uint8))
-        depth, owners, normals = self._trace(camera, camera.fov if mode == "normal" else camera.pass_fov, shape)
-        if mode == "depth":
-            return optics.exr(np.minimum(depth, optics.FAR).reshape(shape))
+        first, opaque = self._trace(camera, camera.fov if mode == "normal" else camera.pass_fov, shape)
+        if mode == "depth":  # The depth texture holds opaque objects only.
+            return optics.exr(np.minimum(opaque[0] + camera.near, optics.FAR).reshape(shape))
         things, sky = self.house.things, (0, 0, 0)
         if mode == "normal":
             albedo = np.array([*(thing.paint or thing.albedo for thing in things), sky], "f4")
-            light = (0.4 + 0.6 * np.abs(normals @ LIGHT)) * 250 * self._daylight
-            return optics.png((albedo[owners] * light[:, None]).astype(np.uint8).reshape(*shape, 3))
-        twin = self.house.spawned[-1].colour if self.faults.unlisted_twin and self.house.spawned else None
+            front, back = (
+                albedo[owners] * (0.4 + 0.6 * np.abs(normals @ LIGHT))[:, None]
+                for _, owners, normals in (first, opaque)
+            )
+            mixed = back + GLASS_OPACITY * (front - back)
+            return optics.png((mixed * 250 * self._daylight).astype(np.uint8).reshape(*shape, 3))
+        twin = target.colour if self.faults.unlisted_twin and target else None
         colours = np.array([*(twin if twin and t.name == "floor" else t.colour for t in things), 0])
         table = np.rint(255 * np.transpose(palette(colours))).astype(np.uint8)
-        return optics.png(table[owners].reshape(*shape, 3))
+        return optics.png(table[first[1]].reshape(*shape, 3))
 
     def _trace(self, camera, fov, shape):
-        """The passes of one view share their rays."""
+        """The first hits and the first opaque ones, from the near plane. The passes of one view share their rays."""
         key = (self.house.version, tuple(camera.position), camera.euler, fov, shape)
         if self._view[0] != key:
             rays = camera.rays(fov, *shape[::-1])
-            depth, owners, normals = self.house.trace(camera.position.astype("f4") + camera.near * rays, rays)
-            self._view = (key, (depth + camera.near, owners, normals))
+            origins = camera.position.astype("f4") + camera.near * rays
+            first = self.house.trace(origins, rays)
+            self._view = (key, (first, self.house.trace_past_glass(origins, rays, first)))
         return self._view[1]
 
     def _note_photo(self, camera, thing):
         points = thing.to_world(thing.model.triangles).reshape(-1, 3)
         # From a little above, so that an object sunk into its support has a negative drop.
         within = np.concatenate([points + share * (points.mean(axis=0) - points) * (1, 0, 1) for share in (0, 0.5, 1)])
-        drop = self.house.trace(within + np.array([0, 0.02, 0]), [(0, -1, 0)], ignore=thing)[0].min() - 0.02
-        up = shapes.rotation_matrix(thing.rotation) @ thing.model.up
+        drop = self.house.trace(within + np.array([0, 0.02, 0]), [(0, -1, 0)], ignore=[thing])[0].min() - 0.02
+        rise, sides = shapes.rotation_matrix(thing.rotation)[1], np.ptp(thing.model.collider * thing.scale, axis=0)
+        upness = np.abs(rise[sides < 1.5 * sides.min()]).max() if thing.name in models.FLAT else rise @ thing.model.up
         others = sum(other.name == thing.name for other in self.house.things) - 1
-        scale, tilt = (thing.scale / thing.model.scale).mean(), np.degrees(np.arccos(min(up[1], 1)))
-        self.photos.append(Photo(camera.position, points, drop, scale, tilt, others))
+        scale, tilt = thing.scale / thing.model.scale, np.degrees(np.arccos(min(upness, 1)))
+        prefab = thing.node["prefab_name"]
+        self.photos.append(Photo(camera.position, points, drop, scale, tilt, others, prefab, thing.spawned))
         if len(self.photos) == self.faults.stall_at_photo:
             raise Fatal("stalled as ordered")
         if len(self.photos) == self.faults.exit_at_photo:
             raise Exit
+
+
+def _listed(thing):
+    """A spawned object's parts are drawn in its colour, and reported as white."""
+    return palette(WHITE if thing.spawned and thing.parent else thing.colour)
 
 
 def _xyz(vector):

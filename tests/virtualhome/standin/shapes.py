@@ -1,11 +1,8 @@
 """What the stand-in draws. As in the real player, it is not what the graph's boxes say."""
 
-import zlib
-from dataclasses import dataclass
-
 import numpy as np
 
-COUNTER_TOP_ABOVE_BOX = 0.03
+COUNTER_TOP_ABOVE_BOX, COUNTER_DEPTH = 0.03, 0.77
 WALL = 0.06
 X, Y, Z = np.eye(3)
 _CORNERS = np.array([[x, y, z] for x in (0, 1) for y in (0, 1) for z in (0, 1)])
@@ -73,8 +70,16 @@ def pierced(low, high, holes):
     return [(low, high)]
 
 
-def scenery(node, room_center, holes):
-    """Triangles for a node of an apartment's own graph."""
+def counter_top(low, high, loads):
+    """Where the things on a counter stand, which is seldom the top of its box."""
+    column = layer(low, high, high[1] - 0.25, high[1] + 0.05)
+    feet = [((start + end) / 2 * (1, 0, 1) + start * Y) for start, end in loads]
+    heights = [foot[1] for foot in feet if np.all(column[0] < foot) and np.all(foot < column[1])]
+    return np.median(heights) if len(heights) > 2 else high[1] + COUNTER_TOP_ABOVE_BOX
+
+
+def scenery(node, room_center, holes, loads):
+    """Triangles for a node of an apartment's own graph. `loads` are the extents of the small things in it."""
     name, (low, high) = node["class_name"], extent(node)
     size, center = high - low, (low + high) / 2
     outward = [way * (1 if (center - room_center) @ way > 0 else -1) for way in (X, Z)]
@@ -86,8 +91,10 @@ def scenery(node, room_center, holes):
         is_corner = min(size[0], size[2]) > 1
         leaves = [side(low, high, turn @ -way, WALL) for way in (X, Z)] if is_corner else [(low, high)]
         return cuboids([part for leaf in leaves for part in pierced(*leaf, holes)])
-    if name == "kitchencounter":
-        return cuboids([(low, high + COUNTER_TOP_ABOVE_BOX * Y)])
+    if name in ("kitchencounter", "bathroomcounter"):
+        body = layer(low, high, low[1], counter_top(low, high, loads))
+        is_corner = min(size[0], size[2]) > 2 * COUNTER_DEPTH
+        return cuboids([side(*body, way, COUNTER_DEPTH) for way in outward] if is_corner else [body])
     if name in ("kitchentable", "coffeetable", "desk", "bench"):
         legs = [side(*side(low, high, x, 0.05), z, 0.05) for x in (X, -X) for z in (Z, -Z)]
         return cuboids([side(low, high, Y, 0.04), *legs])
@@ -113,77 +120,3 @@ def scenery(node, room_center, holes):
     if size.max() < 0.4:
         return lathe((0.7, 1, 0.6), sides=8) * size + (center[0], low[1], center[2])
     return cuboids([(low, high)])
-
-
-_ROUND, _BOTTLE, _BOWL = (0.4, 0.9, 1, 0.85, 0.3), (1, 1, 1, 0.4), (0.5, 0.85, 1)
-_DRUM, _STEM, _BLOCK = (1, 1), (0.8, 0.15, 0.15, 1, 0.8), None
-# Width, height and depth in metres, near to the real prefabs', and a profile.
-MODELS = {
-    "apple": (0.1, 0.11, 0.1, _ROUND),
-    "barsoap": (0.13, 0.04, 0.08, _BLOCK),
-    "book": (0.2, 0.04, 0.27, _BLOCK),
-    "candle": (0.08, 0.14, 0.08, _DRUM),
-    "cellphone": (0.06, 0.012, 0.12, _BLOCK),
-    "cereal": (0.22, 0.29, 0.08, _BLOCK),
-    "chinesefood": (0.12, 0.14, 0.12, _BOWL),
-    "chocolatesyrup": (0.12, 0.2, 0.07, _BOTTLE),
-    "coffeemaker": (0.22, 0.36, 0.3, _BLOCK),
-    "condimentbottle": (0.06, 0.2, 0.06, _BOTTLE),
-    "condimentshaker": (0.05, 0.1, 0.05, _BOTTLE),
-    "cupcake": (0.1, 0.11, 0.1, _ROUND),
-    "cutleryknife": (0.02, 0.01, 0.26, _BLOCK),
-    "cutlets": (0.19, 0.06, 0.31, _BLOCK),
-    "dishbowl": (0.2, 0.08, 0.2, _BOWL),
-    "dishwashingliquid": (0.13, 0.3, 0.07, _BOTTLE),
-    "keyboard": (0.2, 0.04, 0.64, _BLOCK),
-    "lime": (0.07, 0.07, 0.08, _ROUND),
-    "microwave": (0.54, 0.3, 0.4, _BLOCK),
-    "milkshake": (0.09, 0.3, 0.09, _STEM),
-    "mouse": (0.09, 0.04, 0.17, _BOTTLE),
-    "mug": (0.09, 0.1, 0.09, _DRUM),
-    "peach": (0.07, 0.08, 0.07, _ROUND),
-    "pie": (0.29, 0.04, 0.29, _BOWL),
-    "pillow": (0.5, 0.2, 0.5, _ROUND),
-    "plate": (0.28, 0.02, 0.28, _BOWL),
-    "plum": (0.06, 0.06, 0.07, _ROUND),
-    "poundcake": (0.27, 0.1, 0.27, _DRUM),
-    "pudding": (0.1, 0.07, 0.1, _BOTTLE),
-    "remotecontrol": (0.07, 0.03, 0.22, _BLOCK),
-    "slippers": (0.26, 0.07, 0.32, _BLOCK),
-    "toothbrush": (0.02, 0.025, 0.24, _BLOCK),
-    "toothpaste": (0.05, 0.03, 0.19, _BLOCK),
-    "towel": (0.13, 0.09, 0.38, _BLOCK),
-    "washingsponge": (0.12, 0.05, 0.18, _BLOCK),
-    "wineglass": (0.09, 0.19, 0.09, _STEM),
-}
-FIRST_PREFABS = {"book": "Book_1", "microwave": "Microwave_1", "mug": "PRE_PRO_Mug_01"}
-# Rows are the local directions of a standing model's x, y and z, for those that were not modelled y-up.
-_LOCAL_AXES = {"Microwave_1": (-X, Z, Y), "Dish_plate_2": (-X, Z, Y), "Book_1": (-Y, X, Z), "Book_7": (X, -Z, Y)}
-_LOCAL_SCALES = {"microwave": (0.02, 0.01, 0.04), "book": (2.5, 2.5, 2.5), "apple": (0.5, 0.5, 0.5)}
-_LOOSE_COLLIDERS = {"apple": 0.02, "wineglass": 0.012}
-
-
-@dataclass
-class Model:
-    """A prefab about its pivot, before its local scale."""
-
-    triangles: np.ndarray
-    collider: np.ndarray
-    scale: np.ndarray
-    up: np.ndarray
-    is_obstacle: bool
-    """Its box is its size turned as one vector, which is right only at quarter turns."""
-
-
-def model(class_name, prefab):
-    *size, profile = MODELS[class_name]
-    size = np.multiply(size, 0.95 + zlib.crc32(prefab.encode()) % 11 / 100)
-    shape = lathe(profile) if profile else cuboids([(np.array([-0.5, 0, -0.5]), np.array([0.5, 1, 0.5]))])
-    if class_name == "mug":  # A handle, so that a mirrored or wrongly turned target has another silhouette.
-        shape = np.concatenate([shape, cuboids([(np.array([0.45, 0.3, 0.1]), np.array([0.85, 0.8, 0.25]))])])
-    standing = np.add(shape, (0.1, -0.15, -0.2)) * size
-    axes = np.array(_LOCAL_AXES.get(prefab, (X, Y, Z)))
-    scale = np.array(_LOCAL_SCALES.get(class_name, (1.0, 1.0, 1.0)))
-    local, loose = standing @ axes, _LOOSE_COLLIDERS.get(class_name, 0)
-    collider = corners(local.min(axis=(0, 1)) - loose, local.max(axis=(0, 1)) + loose)
-    return Model(local / scale, collider / scale, scale, axes[1], class_name == "coffeemaker")
