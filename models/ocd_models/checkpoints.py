@@ -32,7 +32,7 @@ class Checkpoint(NamedTuple):
     labels: tuple[str, ...] | None
     """The class of each output. The authors' files do not say."""
     details: dict[str, Any]
-    """How it was trained. For the authors' files, `authors` holds their config."""
+    """How it was trained. For the authors' files, `authors` holds their config; for our first format, `version`."""
 
 
 def checkpoint_bytes(model: Recognizer, labels: Sequence[str], details: Mapping[str, Any]) -> bytes:
@@ -76,7 +76,7 @@ def _from_ours(tensors: Mapping[str, Tensor], path: Path) -> Checkpoint:
     if record.get("digest") not in (None, digest_tensors(tensors)):
         raise ModelError(f"{path} is damaged: its weights are not those that were saved. Copy it again.")
     load_all(model, _from_version_1(model, tensors) if is_version_1 else tensors, path)
-    return Checkpoint(model.eval(), tuple(labels), details)
+    return Checkpoint(model.eval(), tuple(labels), details | ({"version": 1} if is_version_1 else {}))
 
 
 def _read_record(path: Path) -> dict[str, Any]:

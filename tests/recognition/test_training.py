@@ -1,3 +1,4 @@
+import errno
 import json
 import os
 import shutil
@@ -6,18 +7,23 @@ import socket
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
 import torch
-from accelerate.state import AcceleratorState
 from PIL import Image
 from safetensors.torch import load_file
 
-from ocd_benchmarks.recognition import recipes
+from ocd_benchmarks.recognition import recipes, run_model
+from ocd_benchmarks.recognition.batches import PictureFeed, Preprocessing, in_image_order
 from ocd_benchmarks.recognition.features import FeatureCache
+from ocd_benchmarks.recognition.labels import paper_labels
+from ocd_benchmarks.recognition.sources.load import load_targets
+from ocd_benchmarks.recognition.splits import load_splits
 from ocd_benchmarks.recognition.training import Trainer
 from ocd_benchmarks.runs.format import read_run
 from ocd_models import load_checkpoint
+from tests.models import authors_files
 
 TINY = ("--backbone", "test_resnet", "--weights", "random", "--device", "cpu")
 # Shrinks the presets' pictures. It is text so that other processes can run it too.
@@ -77,6 +83,8 @@ def test_only_crtnet_solves_a_task_that_needs_context(make_dataset, benchmarks, 
         benchmarks("run", model, "--data", data, *TINY, "--batch-size", 8, "--out", tmp_path / model)
     assert normal_accuracy(tmp_path / "crtnet") >= 0.95
     assert normal_accuracy(tmp_path / "densenet") == 0.25
+    assert read_run(tmp_path / "densenet").name == "crop-only-test_resnet"
+    assert {recipes.Training(preset).recipe("densenet").backbone for preset in recipes.PRESETS} == {"densenet169"}
 
 
 def test_a_run_leaves_a_report_and_a_checkpoint_that_others_can_use(
@@ -163,15 +171,7 @@ def test_two_processes_learn_what_one_does(dataset, benchmarks, tmp_path, no_rep
     pd.testing.assert_frame_equal(one.trials, two.trials, atol=1e-3)
 
 
-@pytest.fixture
-def fresh_accelerator():
-    """Accelerate keeps one precision for a whole process."""
-    AcceleratorState._reset_state(reset_partial_state=True)
-    yield
-    AcceleratorState._reset_state(reset_partial_state=True)
-
-
-def test_mixed_precision_learns(dataset, benchmarks, tmp_path, no_report, fresh_accelerator):
+def test_mixed_precision_learns(dataset, benchmarks, tmp_path, no_report):
     flags = ("--data", dataset, *TINY, "--epochs", 4, "--batch-size", 8, "--mixed-precision", "bf16")
     benchmarks("run", "crtnet", *flags, "--out", tmp_path / "out")
     assert read_run(tmp_path / "out").info.details["hardware"].endswith("bf16")
@@ -195,7 +195,7 @@ def test_models_train_on_the_classes_that_coco_shares(
 
 
 def test_ablations_share_their_trainable_layers_and_schedule(dataset, benchmarks, tmp_path, no_report, monkeypatch):
-    monkeypatch.setattr("ocd_benchmarks.recognition.report.build._sections", lambda runs, out: [])
+    monkeypatch.setattr("ocd_benchmarks.recognition.report.build._family_report", lambda *_: ([], []))
     flags = ("--data", dataset, *TINY, "--epochs", 1, "--batch-size", 16)
     benchmarks("run", "ablations", *flags, "--out", tmp_path / "out")
     runs = [read_run(tmp_path / "out" / name) for name in recipes.ABLATIONS]
@@ -256,8 +256,87 @@ def test_a_run_can_test_the_first_sets_of_each_class(make_dataset, benchmarks, c
     benchmarks(*command, "--data", data, fails="differs in its test data")
 
 
-def test_testing_on_the_training_images_is_flagged(benchmarks, coco_file, tmp_path, no_report):
-    file = coco_file()
-    flags = ("--data", file, "--train-data", file, *TINY, "--epochs", 1, "--out", tmp_path / "out")
-    assert "18 test targets lie in images that training also used" in benchmarks("run", "crop-only", *flags)
-    assert json.loads((tmp_path / "out" / "run.json").read_text())["dataset"]["format"] == "coco"
+def test_no_image_of_training_is_scored(benchmarks, coco_file, tmp_path, no_report):
+    file, out = coco_file(), tmp_path / "out"
+    printed = benchmarks("run", "crop-only", "--data", file, "--train-data", file, *TINY, "--epochs", 1, "--out", out)
+    tested = read_run(out).trials.id.tolist()
+    assert len(tested) == 3 and "15 test targets were left out, as their images were used in training" in printed
+    assert read_run(out).info.details["trained on"].startswith("12 targets")
+
+    for image in (file.parent / "images").iterdir():  # Other bytes, the same pixels.
+        Image.open(image).copy().save(image, compress_level=1)
+    benchmarks("evaluate", "--checkpoint", out, "--data", file, "--out", tmp_path / "again")
+    assert read_run(tmp_path / "again").trials.id.tolist() == tested
+
+    coco = json.loads(file.read_text())
+    coco["annotations"] = [entry for entry in coco["annotations"] if str(entry["id"]) not in tested]
+    (seen := file.with_name("seen.json")).write_text(json.dumps(coco))
+    benchmarks("evaluate", "--checkpoint", out, "--data", seen, "--out", tmp_path / "no", fails="was used in training")
+    overlapping = load_splits(recipes.Testing(data=file), recipes.Training(train_data=seen))
+    assert [target.id for target in overlapping.test.targets] == tested
+
+
+def test_training_can_take_a_few_targets_of_each_class(dataset, coco_file):
+    splits = load_splits(recipes.Testing(data=dataset), recipes.Training(train_data=coco_file(), train_per_class=4))
+    assert sorted(t.class_name for t in splits.train.targets + splits.val.targets) == ["cake"] * 4 + ["cup"] * 4
+
+
+def test_damaged_caches_and_checkpoints_change_no_result(dataset, benchmarks, tmp_path, no_report, monkeypatch):
+    flags = ("run", "crop-only", "--data", dataset, "--sets", 1, *TINY, "--epochs", 1, "--out")
+    benchmarks(*flags, tmp_path / "first")
+    shutil.copytree(tmp_path / "first", tmp_path / "second")
+    for file in (tmp_path / "cache" / "features").iterdir():
+        file.write_bytes(file.read_bytes()[:200].ljust(file.stat().st_size, b"\0"))
+    os.truncate(tmp_path / "second" / "model.safetensors", 5000)
+    benchmarks(*flags, tmp_path / "second", fails="--overwrite to train it again")
+    benchmarks(*flags, tmp_path / "second", "--overwrite")
+    assert same_weights(tmp_path / "first", tmp_path / "second")
+
+    def full(**options):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("tempfile.TemporaryFile", full)
+    benchmarks(*flags, tmp_path / "third", fails="set OCDGEN_CACHE")
+
+
+def test_runs_from_python_take_numpy_values_and_leave_torch_alone(dataset, tmp_path, no_report):
+    row = pd.Series({"epochs": 1, "seed": 3, "learning_rate": 1e-3})
+    training = recipes.Training(backbone="test_resnet", weights="random", batch_size=np.int64(16), **row)
+    before = torch.get_rng_state()
+    for precision in ("no", "bf16"):
+        testing = recipes.Testing(pd.Series([dataset]), device="cpu", mixed_precision=precision, sets=np.int32(1))
+        with torch.no_grad():
+            run = run_model("crop-only", tmp_path / precision, testing, training)
+            assert not torch.is_grad_enabled()
+        assert (run.name, run.info.details["hardware"][-2:]) == ("crop-only-test_resnet-seed3", precision[-2:])
+    assert torch.equal(torch.get_rng_state(), before)
+
+
+def test_reading_ahead_on_threads_gives_the_same_batches(dataset):
+    targets = load_targets(dataset).targets[:10]
+    preprocessing, requests = Preprocessing((8, 8), 8, (0,) * 3, (1,) * 3), in_image_order(targets, 2)
+    plain, ahead = (list(PictureFeed(targets, preprocessing, threads).batches(requests)) for threads in (0, 2))
+    torch.testing.assert_close(ahead, plain)
+
+
+def test_the_authors_checkpoint_keeps_its_own_order_and_threshold(
+    benchmarks, coco_file, tmp_path, no_report, monkeypatch
+):
+    def evaluate(checkpoint, data, *flags, **expected):
+        out = ("--out", tmp_path / "out", "--overwrite")
+        benchmarks("evaluate", "--checkpoint", checkpoint, "--data", data, *out, *flags, **expected)
+        return read_run(tmp_path / "out")
+
+    paper = authors_files.write_checkpoint(tmp_path / "paper" / "checkpoint_1.tar", 15, monkeypatch)
+    names = sorted(paper_labels())
+    run = evaluate(paper, coco_file("sorted", names))
+    (tmp_path / "labels.txt").write_text("\n".join(paper_labels()))
+    named = evaluate(paper, tmp_path / "sorted", "--labels", tmp_path / "labels.txt", "--threshold", 0.8)
+    pd.testing.assert_frame_equal(run.trials, named.trials)
+    assert run.info.details["uncertainty threshold"] == 0.8
+    assert not evaluate(paper, tmp_path / "sorted", "--threshold", 0).trials.probability.equals(run.trials.probability)
+
+    own, file = authors_files.write_checkpoint(tmp_path / "own" / "checkpoint_1.tar", 3, monkeypatch), coco_file()
+    evaluate(own, file, fails="Give its training annotations with --labels")
+    own.with_name("config.yaml").write_text(authors_files.config(annotations=file))
+    assert "which its config names" in " ".join(evaluate(own, file).info.notes)

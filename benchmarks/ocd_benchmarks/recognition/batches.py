@@ -1,7 +1,10 @@
 """From targets to a model's input tensors."""
 
 import math
+import os
+from collections import deque
 from collections.abc import Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple, Protocol
@@ -10,8 +13,8 @@ import numpy as np
 import torch
 from PIL import Image, ImageEnhance, ImageOps
 from torch import Tensor
-from torch.utils.data import DataLoader, Dataset
 
+from ocd_benchmarks.devices import Hardware
 from ocd_benchmarks.runs.pictures import open_image
 from ocd_benchmarks.runs.showing import Reader, Shown, cut, is_edited, whole_image
 from ocd_benchmarks.runs.targets import Target
@@ -21,6 +24,7 @@ from ocdgen.seeding import Rng, stream
 BOX_JITTER = 0.08
 COLOUR_JITTER = 0.3
 SMALLEST_CROP_PX = 12
+MOST_THREADS = 8
 
 
 class Request(NamedTuple):
@@ -93,20 +97,40 @@ def _seen_from_afar(picture: Image.Image, rng: Rng) -> Image.Image:
     return picture.resize((math.ceil(picture.width * factor), math.ceil(picture.height * factor)))
 
 
-@dataclass
-class PictureFeed(Dataset):
-    """Reads the images for every batch, in `workers` other processes if there are any."""
+@dataclass(frozen=True)
+class PictureFeed:
+    """Reads the images for every batch, ahead of the model if it has `threads`.
+
+    Pillow decodes and resizes in parallel on threads. Worker processes would run the caller's script again on
+    macOS and Windows.
+    """
 
     targets: Sequence[Target]
     preprocessing: Preprocessing
-    workers: int = 0
-
-    def __getitem__(self, request: Request) -> dict[str, Any]:
-        chosen = [self.targets[index] for index in request.indices]
-        return self.preprocessing.inputs(chosen, request.views)._asdict()
+    threads: int = 0
+    read: Reader = open_image
 
     def batches(self, requests: Sequence[Request]) -> Iterator[dict[str, Any]]:
-        return iter(DataLoader(self, batch_size=None, sampler=requests, num_workers=self.workers))
+        if not self.threads:
+            yield from map(self._load, requests)
+            return
+        with ThreadPoolExecutor(self.threads) as pool:
+            ahead: deque[Future[dict[str, Any]]] = deque()
+            for request in requests:
+                ahead.append(pool.submit(self._load, request))
+                if len(ahead) > self.threads:
+                    yield ahead.popleft().result()
+            yield from (loading.result() for loading in ahead)
+
+    def _load(self, request: Request) -> dict[str, Any]:
+        chosen = [self.targets[index] for index in request.indices]
+        return self.preprocessing.inputs(chosen, request.views, self.read)._asdict()
+
+
+def reading_threads(hardware: Hardware) -> int:
+    """None on the CPU, where the model uses every core itself."""
+    spare_cores = (os.cpu_count() or 1) // hardware.num_processes - 1
+    return 0 if hardware.device.type == "cpu" else max(0, min(spare_cores, MOST_THREADS))
 
 
 def in_image_order(targets: Sequence[Target], size: int) -> list[Request]:

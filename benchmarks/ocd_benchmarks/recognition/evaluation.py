@@ -2,44 +2,27 @@
 
 import hashlib
 import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from accelerate import Accelerator
 
+from ocd_benchmarks.devices import Hardware, find_hardware, own_torch_state
 from ocd_benchmarks.recognition import folders
-from ocd_benchmarks.recognition.inference import Feeder, infer, model_errors, start_accelerator
-from ocd_benchmarks.recognition.labels import SharedClasses, paper_labels, share_classes
-from ocd_benchmarks.recognition.recipes import READOUT_ABLATIONS, Testing
-from ocd_benchmarks.recognition.sources.coco import read_coco
-from ocd_benchmarks.recognition.splits import checked, load_test
+from ocd_benchmarks.recognition.inference import Feeder, infer, model_errors
+from ocd_benchmarks.recognition.labels import SharedClasses, share_classes
+from ocd_benchmarks.recognition.recipes import Testing
+from ocd_benchmarks.recognition.splits import checked, load_test, without_seen_images
+from ocd_benchmarks.recognition.subjects import Subject, checkpoint_file, checkpoint_subject
 from ocd_benchmarks.runs.format import Answer, Run, log_score, make_run
 from ocd_benchmarks.runs.showing import picture_key, seen_as
 from ocd_benchmarks.runs.targets import Target, TargetSet
-from ocd_models.base import Recognizer
-from ocd_models.checkpoints import Checkpoint, load_checkpoint
-from ocd_models.crtnet import ABLATIONS, CRTNet
+from ocd_models.crtnet import CRTNet
 from ocd_models.weights import describe_file
-from ocdgen.errors import OcdError, pick
-from ocdgen.files import read_text
 
 TEST_BATCH = 8
-
-
-@dataclass(frozen=True)
-class Subject:
-    """A model ready for testing, with what its run will say about it."""
-
-    name: str
-    model: Recognizer
-    labels: Sequence[str]
-    details: Mapping[str, Any]
-    notes: Sequence[str] = ()
-    cache: bool = False
 
 
 def evaluate_checkpoint(
@@ -49,66 +32,39 @@ def evaluate_checkpoint(
     *,
     labels: str | Path | None = None,
     ablation: str | None = None,
+    threshold: float | None = None,
     name: str | None = None,
     overwrite: bool = False,
 ) -> Run:
     """Test our checkpoint or the authors', and write a run with its report.
 
+    Images that the checkpoint was trained or selected on are left out, and counted.
+
     Args:
         labels: for the authors' files, which name no classes: the COCO file that they were trained on, or
             a text file with a class a line.
         ablation: `target-only` or `unweighted`, to answer from one of CRTNet's branches.
+        threshold: the uncertainty below which CRTNet answers from the crop alone. By default, the checkpoint's.
     """
     testing, path = testing or Testing(), checkpoint_file(Path(checkpoint))
-    test = load_test(testing)
-    with model_errors():
-        subject = checkpoint_subject(path, labels, test, ablation=ablation, name=name)
+    hardware, test = find_hardware(testing.device, testing.mixed_precision), load_test(testing)
+    views = [view.label for view in testing.views(test)]
+    with model_errors(), own_torch_state(hardware.device):
+        subject = checkpoint_subject(path, labels, ablation=ablation, threshold=threshold, name=name)
         test = checked(share_classes(subject.labels, test.classes).restrict(test), testing)
+        test = without_seen_images(test, subject.seen_images)
         job = {"checkpoint": describe_file(path), "labels": subject.labels, "ablation": ablation}
-        return _test_in_folder(subject, test, Path(out), testing, job, overwrite)
+        job |= {key: subject.details.get(key) for key in ("answer", "uncertainty threshold")}
+        job |= {"test_data": content_hash(test), "views": views}
+        with claimed_together(hardware, Path(out), job, overwrite):
+            run = answer_all(subject, test, hardware, testing)
+            return folders.finish(Path(out), run) if hardware.is_main_process else run
 
 
-def checkpoint_file(path: Path) -> Path:
-    """`path`, or the checkpoint in it if it is a run's folder."""
-    return path / folders.CHECKPOINT if path.is_dir() else path
-
-
-def checkpoint_subject(
-    path: Path,
-    labels: str | Path | None,
-    test: TargetSet | None = None,
-    *,
-    ablation: str | None = None,
-    name: str | None = None,
-) -> Subject:
-    """Load a checkpoint with its labels and its description."""
-    loaded = load_checkpoint(checkpoint_file(path))
-    model, stored = loaded.model, loaded.details
-    names, notes = _labels(loaded, Path(labels) if labels else None, test, path)
-    details = {
-        "architecture": model.architecture,
-        "backbone": model.options["backbone"],
-        "weights": model.weights_source,
-        "parameters": f"{sum(parameter.numel() for parameter in model.parameters()) / 1e6:.1f} M",
-        **({"mixing": model.options["mixing"]} if isinstance(model, CRTNet) else {}),
-        **stored.get("facts", {}),
-    }
-    if model.weights_source == "random":
-        notes.append("The backbone started from random weights, not pretrained ones.")
-    default = stored.get("name", f"crtnet-{path.stem}")
-    if ablation:
-        if not isinstance(model, CRTNet) or details.get("ablation", "none") != "none":
-            raise OcdError(f"{path} is not a full CRTNet. Leave out --ablation.")
-        details["ablation"] = pick("ablation of a trained model", ablation, READOUT_ABLATIONS)
-        model.options |= ABLATIONS[details["ablation"]]
-        default = default.replace("-full", "").replace("crtnet", f"crtnet-{details['ablation']}", 1)
-    return Subject(name or default, model, names, details, notes, stored.get("cache", False))
-
-
-def answer_all(subject: Subject, test: TargetSet, accelerator: Accelerator, testing: Testing) -> Run:
+def answer_all(subject: Subject, test: TargetSet, hardware: Hardware, testing: Testing) -> Run:
     """The subject's answer to every checked target in every view, among the classes that it shares with the data."""
-    model, shared = subject.model.to(accelerator.device), share_classes(subject.labels, test.classes)
-    feeder = Feeder(model, accelerator, cache=subject.cache, show_progress=testing.show_progress)
+    model, shared = subject.model.to(hardware.device), share_classes(subject.labels, test.classes)
+    feeder = Feeder(model, hardware, cache=subject.cache, show_progress=testing.show_progress)
     answers: list[Answer] = []
     outputs: dict[str, tuple[np.ndarray, float | None]] = {}
     arrays: dict[str, np.ndarray] = {}
@@ -118,7 +74,7 @@ def answer_all(subject: Subject, test: TargetSet, accelerator: Accelerator, test
         if unseen := {key: target for key, target in zip(keys, targets, strict=True) if key not in outputs}:
             asked = list(unseen.values()) if answers else targets
             feed = feeder(asked, "test")
-            results = infer(model, accelerator, feed, asked, TEST_BATCH, show_progress=testing.show_progress)
+            results = infer(model, hardware, feed, asked, TEST_BATCH, show_progress=testing.show_progress)
             confidences = results["confidence"].tolist() if "confidence" in results else [None] * len(asked)
             pooled = shared.pool(results["logits"], subject.labels)
             outputs |= zip(unseen if answers else keys, zip(pooled, confidences, strict=True), strict=True)
@@ -169,46 +125,9 @@ def content_hash(data: TargetSet) -> str:
 
 
 @contextmanager
-def claimed_together(accelerator: Accelerator, out: Path, job: Mapping[str, Any], overwrite: bool) -> Iterator[None]:
+def claimed_together(hardware: Hardware, out: Path, job: Mapping[str, Any], overwrite: bool) -> Iterator[None]:
     """The main process claims the folder, and the others wait until it has."""
-    job = {**job, "mixed_precision": str(accelerator.mixed_precision)}
-    with folders.claimed(out, job, overwrite=overwrite) if accelerator.is_main_process else nullcontext():
-        accelerator.wait_for_everyone()
+    job = {**job, "mixed_precision": hardware.mixed_precision}
+    with folders.claimed(out, job, overwrite=overwrite) if hardware.is_main_process else nullcontext():
+        hardware.wait_for_everyone()
         yield
-
-
-def _test_in_folder(
-    subject: Subject, test: TargetSet, out: Path, testing: Testing, job: dict[str, Any], overwrite: bool
-) -> Run:
-    accelerator = start_accelerator(testing)
-    job = {**job, "test_data": content_hash(test), "views": [view.label for view in testing.views(test)]}
-    with claimed_together(accelerator, out, job, overwrite):
-        run = answer_all(subject, test, accelerator, testing)
-        return folders.finish(out, run) if accelerator.is_main_process else run
-
-
-def _labels(
-    loaded: Checkpoint, file: Path | None, test: TargetSet | None, path: Path
-) -> tuple[Sequence[str], list[str]]:
-    count = loaded.model.options["classes"]
-    if loaded.labels:
-        if file:
-            raise OcdError(f"{path} names its own classes. Leave out --labels.")
-        return loaded.labels, []
-    if file:
-        names = _read_labels(file)
-        if len(set(names)) != count or len(names) != count:
-            raise OcdError(f"{path} has {count} outputs, but {file} names {len(set(names))} classes. Check both.")
-        return names, []
-    assumed = "The checkpoint names no classes, so its outputs were taken to be {}. --labels says otherwise."
-    if test and test.format not in ("ocdgen", "unrel") and len(test.classes) == count:
-        return test.classes, [assumed.format(f"the categories of {test.source.name}, in their order")]
-    if count == len(paper_labels()):
-        return paper_labels(), [assumed.format("the paper's 15 COCO-Stuff classes, in the order of their ids")]
-    raise OcdError(f"{path} names none of its {count} classes. Give its training annotations with --labels.")
-
-
-def _read_labels(file: Path) -> list[str]:
-    if file.suffix.lower() == ".json":
-        return [category.name for category in read_coco(file).categories]
-    return [line.strip() for line in read_text(file, limit_mb=1).splitlines() if line.strip()]

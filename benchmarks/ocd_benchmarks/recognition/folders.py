@@ -1,5 +1,6 @@
 """The output folder of a run: it belongs to one job, which may resume there."""
 
+import glob
 import json
 import shutil
 from collections.abc import Iterator, Mapping
@@ -11,8 +12,8 @@ from typing import Any
 from ocd_benchmarks.recognition.report.build import write_run_report
 from ocd_benchmarks.reports.folder import report_files
 from ocd_benchmarks.runs.format import ARRAYS_FILE, OTHER_TRIALS_FILE, RUN_FILE, TRIALS_FILE, Run, write_run
-from ocdgen.errors import OcdError
-from ocdgen.files import locked, write_atomic
+from ocd_benchmarks.runs.views import View
+from ocdgen import files
 
 JOB_FILE = "job.json"
 JOB_VERSION = 1
@@ -20,6 +21,8 @@ CHECKPOINT = "model.safetensors"
 UNFINISHED = "unfinished"
 """Holds the training state until the checkpoint is written."""
 HISTORY = "training.csv"
+TRAINING_KEYS = ("model", "training", "weights", "training_data", "mixed_precision")
+"""While these stay the same, a checkpoint is kept for a new test."""
 RESULTS = (RUN_FILE, TRIALS_FILE, OTHER_TRIALS_FILE, ARRAYS_FILE, CHECKPOINT, HISTORY, UNFINISHED)
 
 
@@ -27,19 +30,26 @@ RESULTS = (RUN_FILE, TRIALS_FILE, OTHER_TRIALS_FILE, ARRAYS_FILE, CHECKPOINT, HI
 def claimed(out: Path, job: Mapping[str, Any], *, overwrite: bool = False) -> Iterator[None]:
     """Hold `out` for `job`, which describes all that decides the result. Other work there is refused."""
     record = json.loads(json.dumps({"version": JOB_VERSION, **job}))
-    with locked(out):
-        earlier = _read_job(out)
-        present = [path.name for path in [*(out / name for name in RESULTS), *report_files(out)] if path.exists()]
-        if earlier is None and (out / JOB_FILE).exists():
-            present.append(JOB_FILE)
-        if present and earlier != record and not overwrite:
-            raise OcdError(f"{_conflict(out, present[0], earlier, record)} Choose another --out, or add --overwrite.")
-        if earlier != record:
+    reports = [glob.escape(path.relative_to(out).as_posix()) for path in report_files(out)]
+    trained_alike = False
+
+    def differs(stored: dict[str, Any]) -> str | None:
+        nonlocal trained_alike
+        if "version" not in stored or "test_data" not in stored:
+            raise LookupError("not a job")
+        trained_alike = all(stored.get(key) == record.get(key) for key in TRAINING_KEYS)
+        # Release 0.1.1 recorded no views, and showed the plain crop.
+        views = {"views": record["views"]} if record.get("views", [""])[0] == View().label else {}
+        difference = files.first_difference(views | stored, record)
+        return difference and f"a run that differs in its {difference[0].replace('_', ' ')}"
+
+    with files.claimed(out, [*RESULTS, *reports], record=JOB_FILE, differs=differs, overwrite=overwrite) as earlier:
+        if earlier is None:
             (out / RUN_FILE).unlink(missing_ok=True)
-            if "training" in record:
+            if "training" in record and not trained_alike:
                 (out / CHECKPOINT).unlink(missing_ok=True)
                 shutil.rmtree(out / UNFINISHED, ignore_errors=True)
-            write_atomic(out / JOB_FILE, json.dumps(record, indent=2) + "\n")
+        files.write_atomic(out / JOB_FILE, json.dumps(record, indent=2) + "\n")
         yield
 
 
@@ -48,24 +58,3 @@ def finish(out: Path, run: Run) -> Run:
     write_run(out, run)
     write_run_report([run], out)
     return replace(run, folder=out)
-
-
-def _read_job(out: Path) -> dict[str, Any] | None:
-    try:
-        job = dict(json.loads((out / JOB_FILE).read_text(encoding="utf-8")))
-    except (FileNotFoundError, ValueError, TypeError):
-        return None
-    return job if "version" in job and "test_data" in job else None
-
-
-def _conflict(out: Path, present: str, earlier: Mapping[str, Any] | None, record: Mapping[str, Any]) -> str:
-    if earlier is None:
-        return f"{out} already has a {present}."
-    return f"{out} holds a run that differs in its {_first_difference(earlier, record)}."
-
-
-def _first_difference(first: Mapping[str, Any], second: Mapping[str, Any]) -> str:
-    key = next(key for key in [*second, *first] if (key in first, first.get(key)) != (key in second, second.get(key)))
-    if isinstance(first.get(key), dict) and isinstance(second.get(key), dict):
-        return _first_difference(first[key], second[key])
-    return key.replace("_", " ")

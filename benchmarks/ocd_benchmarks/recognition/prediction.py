@@ -1,16 +1,15 @@
 """Label one box in one image."""
 
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
 import torch
-from PIL import ImageOps
 
+from ocd_benchmarks.devices import own_torch_state
 from ocd_benchmarks.recognition.batches import Preprocessing
-from ocd_benchmarks.recognition.evaluation import checkpoint_subject
 from ocd_benchmarks.recognition.inference import model_errors
 from ocd_benchmarks.recognition.report.examples import draw_attention
+from ocd_benchmarks.recognition.subjects import checkpoint_subject
 from ocd_benchmarks.reports.figures import saved_figure
 from ocd_benchmarks.runs.pictures import box_problem, open_image
 from ocd_benchmarks.runs.targets import Box, Target
@@ -37,18 +36,17 @@ def predict(
     out: str | Path | None = None,
     *,
     labels: str | Path | None = None,
+    threshold: float | None = None,
     overwrite: bool = False,
 ) -> Prediction:
     """Label `box` (x, y, width, height in pixels of the upright image), and draw the attention to `out`."""
-    upright = ImageOps.exif_transpose(open_image(Path(image)))
-    if problem := box_problem(box, upright.size):
+    left, top, width, height = map(float, box)
+    target = Target("box", Path(image), (left, top, width, height), "", "")
+    if problem := box_problem(target.box, open_image(target.path).size):
         raise OcdError(f"{image}: {problem}. Correct --box.")
-    picture = _free_path(Path(out), Path(image), overwrite) if out else None
-    with model_errors():
-        subject = checkpoint_subject(Path(checkpoint), labels)
-    with tempfile.TemporaryDirectory() as folder, torch.no_grad():
-        target = Target("box", Path(folder) / "upright.bmp", box, "", "")
-        upright.save(target.path)
+    picture = _free_path(Path(out), target.path, overwrite) if out else None
+    with model_errors(), own_torch_state(torch.device("cpu")), torch.no_grad():
+        subject = checkpoint_subject(Path(checkpoint), labels, threshold=threshold)
         output = subject.model(*Preprocessing.of(subject.model).inputs([target], [0]))
         pairs = zip(subject.labels, output.logits[0].softmax(0).tolist(), strict=True)
         ranked = sorted(pairs, key=lambda pair: -pair[1])

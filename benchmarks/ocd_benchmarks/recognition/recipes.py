@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from ocd_benchmarks.plain_values import make_plain
 from ocd_benchmarks.runs.targets import Paths, TargetSet
 from ocd_benchmarks.runs.views import Doses, View, views_for
 from ocdgen.errors import OcdError, pick
@@ -14,6 +15,7 @@ ABLATIONS = ("full", "shared-encoder", "target-only", "unweighted", "no-detachme
 READOUT_ABLATIONS = ("target-only", "unweighted")
 """These change the answer but not the training, so they can be read from any CRTNet checkpoint."""
 ABLATION_BLOCKS = 1
+LEAST_COUNTS = {"trainable_blocks": 0, "epochs": 1, "batch_size": 1, "seed": 0, "train_per_class": 1}
 MOST_BLOCKS_AFTER_CACHE = 2
 """A cache from earlier in the network would be larger than the images."""
 
@@ -71,12 +73,14 @@ PRESETS = {
     "quick": {
         "crtnet": replace(QUICK, epochs=12, options={"context_gain": 0.25}),
         "crop-only": QUICK,
+        "densenet": replace(QUICK, backbone="densenet169"),
         "catnet": replace(QUICK, learning_rate=1e-3, epochs=10, options={"size": 224, "grid": 7}),
         "faster-rcnn": replace(QUICK, learning_rate=5e-4, crop_views=1, options={"size": 384}),
     },
     "paper": {
         "crtnet": PAPER,
         "crop-only": PAPER,
+        "densenet": PAPER,
         "catnet": Recipe(
             "vgg16",
             epochs=5,
@@ -100,7 +104,7 @@ class Testing:
     images: str | Path | None = None
     condition: str | None = None
     skip_invalid: bool = False
-    """Leave out, and count, targets with a bad image or box, instead of stopping."""
+    """Leave out, and count, targets with a bad image, box or annotation, instead of stopping."""
     device: str = "auto"
     mixed_precision: str = "no"
     show_progress: bool = True
@@ -112,6 +116,12 @@ class Testing:
     blur: Doses = None
     same_target: bool | None = None
     """By default, matched sets are tested twice: as rendered, and with `normal`'s target pixels."""
+    keep_crowds: bool = False
+    box_format: str | None = None
+    """See `load_targets` for this and the one before."""
+
+    def __post_init__(self) -> None:
+        make_plain(self, "sets")
 
     def views(self, data: TargetSet, default: str = "crop") -> list[View]:
         """The views in which `data` is tested, the main one first."""
@@ -139,6 +149,15 @@ class Training:
     """The main rate; the preset's other rates keep their proportion to it."""
     seed: int = 0
     ablation: str | None = None
+    train_box_format: str | None = None
+    train_per_class: int | None = None
+    """At most so many targets of each class, the same whatever the seed. Any that are held out come from these."""
+
+    def __post_init__(self) -> None:
+        make_plain(self, *LEAST_COUNTS)
+        for name, least in LEAST_COUNTS.items():
+            if (count := getattr(self, name)) is not None and count < least:
+                raise OcdError(f"--{name.replace('_', '-')} is {count}. Give {least} or more.")
 
     def recipe(self, model: str) -> Recipe:
         """The preset's recipe for `model`, with these settings applied."""
@@ -159,5 +178,7 @@ class Training:
 
     def run_name(self, model: str) -> str:
         """The model, and whatever sets this run apart from the default one."""
+        if model == "densenet" and "densenet" not in (self.backbone or model):
+            model = "crop-only"
         parts = [model, self.ablation, self.preset != "quick" and self.preset, self.backbone]
         return "-".join(str(part) for part in [*parts, self.seed and f"seed{self.seed}"] if part)

@@ -1,19 +1,23 @@
 """The training and validation targets that go with a test set."""
 
 from collections import defaultdict
+from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from ocd_benchmarks.recognition.labels import share_classes
 from ocd_benchmarks.recognition.recipes import Testing, Training
 from ocd_benchmarks.recognition.sources.load import load_targets
-from ocd_benchmarks.runs.pictures import check_pictures
+from ocd_benchmarks.runs.picture_checks import check_pictures
 from ocd_benchmarks.runs.targets import TargetSet, as_paths
 from ocdgen.dataset.reader import read_manifest
 from ocdgen.errors import OcdError
 from ocdgen.seeding import stable_hash
 
-HELD_OUT_SHARE = 0.1
+VAL_SHARE = 0.1
+TEST_SHARE = 0.2
+"""Of the images, where the same ones are given for training and for testing."""
 
 
 @dataclass(frozen=True)
@@ -26,10 +30,22 @@ class Splits:
     labels: tuple[str, ...]
     notes: tuple[str, ...]
 
+    @property
+    def seen_images(self) -> list[str]:
+        return sorted(_images(self.train) | _images(self.val))
+
 
 def load_test(testing: Testing) -> TargetSet:
     """The test targets, not yet checked."""
-    data = load_targets(testing.data, testing.dataset, images=testing.images, condition=testing.condition)
+    data = load_targets(
+        testing.data,
+        testing.dataset,
+        images=testing.images,
+        condition=testing.condition,
+        skip_invalid=testing.skip_invalid,
+        keep_crowds=testing.keep_crowds,
+        box_format=testing.box_format,
+    )
     return data if testing.sets is None else _first_sets(data, testing.sets)
 
 
@@ -38,16 +54,32 @@ def checked(data: TargetSet, testing: Testing, label: str = "test") -> TargetSet
     return check_pictures(data, label, skip_invalid=testing.skip_invalid, show_progress=testing.show_progress)
 
 
+def without_seen_images(test: TargetSet, seen: Collection[str] | None) -> TargetSet:
+    """The checked targets whose images' pixel hashes are not among those `seen`, which is None if unknown."""
+    if seen is None:
+        unknown = "The checkpoint does not record its training images, so none could be kept out of this test."
+        return test if test.format == "ocdgen" else replace(test, notes=(*test.notes, unknown))
+    kept = test.keeping(
+        (target for target in test.targets if target.pixel_hash not in seen),
+        "{} test targets were left out, as their images were used in training.",
+    )
+    if not kept.targets:
+        raise OcdError(f"Every test image of {test.source} was used in training. Give --data other images.")
+    return kept
+
+
 def load_splits(testing: Testing, training: Training) -> Splits:
     """Read and check all three. Across label sets, only the classes shared with the test set are learnt."""
     test = load_test(testing)
     if not training.train_data and test.format != "ocdgen":
         raise OcdError(f"{test.source} has no train split. Give --train-data, such as COCO-Stuff's annotations.")
     paths = as_paths(training.train_data or testing.data)
-    train = load_targets(paths, images=training.train_images, split="train")
+    load = partial(load_targets, skip_invalid=testing.skip_invalid, keep_crowds=testing.keep_crowds)
+    load = partial(load, images=training.train_images, box_format=training.train_box_format)
+    train = load(paths, split="train")
     val = None
     if training.val_data:
-        val = load_targets(training.val_data, images=training.train_images, split="val")
+        val = load(training.val_data, split="val")
     elif train.format == "ocdgen" and all(_has_val(path) for path in paths):
         val = load_targets(paths, split="val")
 
@@ -58,10 +90,14 @@ def load_splits(testing: Testing, training: Training) -> Splits:
         labels = tuple(label for label in labels if label in shared.of_label)
     if len(labels) < 2:
         raise OcdError(f"Only {labels[0]!r} can be learnt from {train.source}. Give data with two classes or more.")
-    train = checked(_of_classes(train, labels), testing, "train")
-    train, val = _hold_out(train) if val is None else (train, checked(_of_classes(val, labels), testing, "val"))
+    train = checked(_at_most(_of_classes(train, labels), training.train_per_class), testing, "train")
+    val = val and checked(_of_classes(val, labels), testing, "val")
     test = checked(shared.restrict(test), testing)
-    notes = (*train.notes, *val.notes, *_overlap_notes(train, val, test))
+    if _images(train) == _images(test):
+        train, val = _spare_test_images(train, val)
+    train, val = _hold_out(train) if val is None else (train, _apart_from(val, train))
+    test = without_seen_images(test, _images(train) | _images(val))
+    notes = (*train.notes, *val.notes, *_overlap_notes(train, test))
     return Splits(train, val, test, labels, tuple(dict.fromkeys(notes)))
 
 
@@ -91,21 +127,55 @@ def _of_classes(data: TargetSet, labels: tuple[str, ...]) -> TargetSet:
     return kept
 
 
-def _hold_out(data: TargetSet) -> tuple[TargetSet, TargetSet]:
-    """Set whole images aside, the same ones whatever the seed."""
-    images = sorted({target.image_hash for target in data.targets}, key=stable_hash)
+def _at_most(data: TargetSet, count: int | None) -> TargetSet:
+    """Images are taken in one shuffled order for all classes, so that few of them hold the targets."""
+    if count is None:
+        return data
+    by_class = defaultdict(list)
+    for target in sorted(data.targets, key=lambda target: stable_hash(target.path.name)):
+        by_class[target.class_name].append(target.id)
+    kept = {key for ids in by_class.values() for key in ids[:count]}
+    return data.keeping(target for target in data.targets if target.id in kept)
+
+
+def _images(data: TargetSet) -> set[str]:
+    return {target.pixel_hash for target in data.targets}
+
+
+def _without(data: TargetSet, images: Collection[str], note: str = "") -> TargetSet:
+    return data.keeping((target for target in data.targets if target.pixel_hash not in images), note)
+
+
+def _drawn(data: TargetSet, share: float, remedy: str) -> set[str]:
+    """Whole images to set aside, the same ones whatever the seed."""
+    by_file = {target.image_hash: target.pixel_hash for target in data.targets}
+    images = list(dict.fromkeys(by_file[key] for key in sorted(by_file, key=stable_hash)))
     if len(images) < 2:
-        raise OcdError(f"{data.source} has one image, so none can be held out. Give --val-data.")
-    held = set(images[: max(round(HELD_OUT_SHARE * len(images)), 1)])
-    val = replace(data, targets=tuple(target for target in data.targets if target.image_hash in held))
-    return data.keeping(target for target in data.targets if target.image_hash not in held), val
+        raise OcdError(f"{data.source} has one image to train on, so none can be held out. {remedy}")
+    return set(images[: max(round(share * len(images)), 1)])
 
 
-def _overlap_notes(train: TargetSet, val: TargetSet, test: TargetSet) -> list[str]:
-    seen = {target.image_hash for target in (*train.targets, *val.targets)}
+def _spare_test_images(train: TargetSet, val: TargetSet | None) -> tuple[TargetSet, TargetSet | None]:
+    """For one file given as both training and test data."""
+    spared = _drawn(train, TEST_SHARE, "Give --data other images.")
+    note = f"Training and test data are the same images, so {len(spared):,}, with {{}} targets, were kept for the test."
+    return _without(train, spared, note), (val and _without(val, spared)) or None
+
+
+def _hold_out(data: TargetSet) -> tuple[TargetSet, TargetSet]:
+    held = _drawn(data, VAL_SHARE, "Give --val-data.")
+    return _without(data, held), _without(data, _images(data) - held)
+
+
+def _apart_from(val: TargetSet, train: TargetSet) -> TargetSet:
+    """Val images only choose the epoch, so a run may go on where it has no others than those of training."""
+    own = _without(val, _images(train), "{} val targets were left out, as their images are also training images.")
+    note = "Every val image is a training image, so the epoch was chosen on the accuracy of training."
+    return own or replace(val, notes=(*val.notes, note))
+
+
+def _overlap_notes(train: TargetSet, test: TargetSet) -> list[str]:
     notes = []
-    if repeats := sum(target.image_hash in seen for target in test.targets):
-        notes.append(f"{repeats:,} test targets lie in images that training also used, which inflates accuracy.")
     if train.format == "ocdgen" and train.source.resolve() == test.source.resolve():
         overlap = read_manifest(train.source).split_overlap
         notes += [f"Test and training share {len(names)} {what}." for what, names in overlap.items() if names]

@@ -9,17 +9,19 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from accelerate import Accelerator
 from accelerate.utils import send_to_device
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import load_file, save
 from torch import Tensor
+from torch.nn.parallel import DistributedDataParallel
 
+from ocd_benchmarks.devices import Hardware
 from ocd_benchmarks.recognition.batches import Feed, Request
 from ocd_benchmarks.recognition.inference import infer
 from ocd_benchmarks.recognition.recipes import Recipe
 from ocd_benchmarks.runs.targets import Target
 from ocd_models.base import Recognizer
+from ocd_models.weights import digest_tensors
 from ocdgen.errors import OcdError
 from ocdgen.files import write_atomic
 from ocdgen.seeding import stable_hash, stream
@@ -59,42 +61,38 @@ class History:
 class Trainer:
     """Trains `model` in place, keeping its state at `state_path` for a later call to resume from."""
 
-    def __init__(
-        self, model: Recognizer, recipe: Recipe, accelerator: Accelerator, state_path: Path, *, seed: int
-    ) -> None:
-        if recipe.batch_size < accelerator.num_processes:
-            raise OcdError(f"{accelerator.num_processes} processes share each batch. Raise --batch-size to that.")
-        self.model, self.recipe, self.accelerator = model, recipe, accelerator
+    def __init__(self, model: Recognizer, recipe: Recipe, hardware: Hardware, state_path: Path, *, seed: int) -> None:
+        if recipe.batch_size < hardware.num_processes:
+            raise OcdError(f"{hardware.num_processes} processes share each batch. Raise --batch-size to that.")
+        self.model, self.recipe, self.hardware = model, recipe, hardware
         self.state_path, self.seed = state_path, seed
         self.history = History()
         self.best: dict[str, Tensor] = {}
         self.learning = {name: p for name, p in model.named_parameters() if p.requires_grad}
         self.optimizer = torch.optim.AdamW(self._parameter_groups(), fused=True)
+        self.scaler = torch.GradScaler(hardware.device.type, enabled=hardware.mixed_precision == "fp16")
         self.next_save = time.monotonic() + SAVE_INTERVAL_S
 
     def fit(self, train: Split, val: Split, *, show_progress: bool = True) -> History:
         """Train to the last epoch, and leave the model with the weights that did best on `val`."""
         if self.recipe.standardize:
             self._standardize(train)
-        wrapped, optimizer = self.accelerator.prepare(self.model, self.optimizer)
-        if self.state_path.exists():
-            self._restore()
+        self._restore()
+        wrapped = DistributedDataParallel(self.model) if self.hardware.num_processes > 1 else self.model
         per_epoch = max(len(train.targets) // self.recipe.batch_size, 1)
         total = per_epoch * self.recipe.epochs
-        show = show_progress and self.accelerator.is_main_process
+        show = show_progress and self.hardware.is_main_process
         with progress("Training", total, done=self.history.steps, show=show) as advance:
             for epoch in range(len(self.history.epochs), self.recipe.epochs):
                 requests = self._requests(epoch, len(train.targets), per_epoch)
                 requests = requests[self.history.steps - epoch * per_epoch :]
                 wrapped.train()
                 for request, batch in zip(requests, train.feed.batches(requests), strict=True):
-                    self._step(wrapped, optimizer, batch, train.labels[list(request.indices)], total)
+                    self._step(wrapped, batch, train.labels[list(request.indices)], total)
                     self._save_if_due()
                     advance(1)
                 self._validate(val, epoch)
         self.model.load_state_dict(self.best, strict=False)
-        self.accelerator.unwrap_model(wrapped, keep_fp32_wrapper=False)
-        self.accelerator.free_memory()
         return self.history
 
     def _parameter_groups(self) -> list[dict[str, Any]]:
@@ -115,32 +113,35 @@ class Trainer:
         groups = [chosen[start : start + 16] for start in range(0, len(chosen), 16)]
         self.model.eval()
         batches = train.feed.batches([Request(group, [0] * len(group)) for group in groups])
-        self.model.standardize(send_to_device(batch, self.accelerator.device) for batch in batches)
+        self.model.standardize(send_to_device(batch, self.hardware.device) for batch in batches)
 
     def _requests(self, epoch: int, count: int, steps: int) -> list[Request]:
         """This process's share of each batch. What does not fill a last batch waits for another epoch."""
         rng, size = stream(self.seed, "epoch", epoch), self.recipe.batch_size
         order, views = rng.permutation(count), rng.integers(self.recipe.crop_views, size=count)
-        share = slice(self.accelerator.process_index, None, self.accelerator.num_processes)
+        share = slice(self.hardware.process_index, None, self.hardware.num_processes)
         batches = (order[step * size : (step + 1) * size][share] for step in range(steps))
         return [Request(batch.tolist(), views[batch].tolist()) for batch in batches]
 
-    def _step(self, wrapped: Callable[..., Any], optimizer: Any, batch: Any, labels: Tensor, total: int) -> None:
-        accelerator, step = self.accelerator, self.history.steps
-        torch.manual_seed(stable_hash(self.seed, "step", step, accelerator.process_index))
+    def _step(self, wrapped: Callable[..., Any], batch: Any, labels: Tensor, total: int) -> None:
+        hardware, step = self.hardware, self.history.steps
+        hardware.seed(stable_hash(self.seed, "step", step, hardware.process_index))
         for group in self.optimizer.param_groups:
             group["lr"] = group["peak"] * (cosine_factor(step, total) if self.recipe.cosine else 1.0)
-        output = wrapped(**send_to_device(batch, accelerator.device))
-        losses = self.model.losses(output, labels.to(accelerator.device), self.recipe.label_smoothing)
-        accelerator.backward(sum(losses.values()))
+        with hardware.autocast():
+            output = wrapped(**send_to_device(batch, hardware.device))
+            losses = self.model.losses(output, labels.to(hardware.device), self.recipe.label_smoothing)
+        self.scaler.scale(torch.stack(list(losses.values())).sum()).backward()
         if self.recipe.clip_value:
-            accelerator.clip_grad_value_(self.learning.values(), self.recipe.clip_value)
-        optimizer.step()
-        optimizer.zero_grad()
+            self.scaler.unscale_(self.optimizer)
+            torch.nn.utils.clip_grad_value_(self.learning.values(), self.recipe.clip_value)
+        self.scaler.step(self.optimizer)
+        self.scaler.update()
+        self.optimizer.zero_grad()
         self.history.steps += 1
 
     def _validate(self, val: Split, epoch: int) -> None:
-        results = infer(self.model, self.accelerator, val.feed, val.targets, self.recipe.batch_size)
+        results = infer(self.model, self.hardware, val.feed, val.targets, self.recipe.batch_size)
         logits = torch.from_numpy(results["logits"])
         accuracy = float((logits.argmax(1) == val.labels).double().mean())
         loss = float(torch.nn.functional.cross_entropy(logits, val.labels))
@@ -155,39 +156,45 @@ class Trainer:
 
     def _save_if_due(self) -> None:
         start = time.monotonic()
-        if start < self.next_save or not self.accelerator.is_main_process:
+        if start < self.next_save or not self.hardware.is_main_process:
             return
         tensors = {f"model/{name}": tensor for name, tensor in self._changing().items()}
         tensors |= {f"best/{name}": tensor for name, tensor in self.best.items()}
         for name, parameter in self.learning.items():
             tensors |= {f"{key}/{name}": value for key, value in self.optimizer.state[parameter].items()}
-        scaler = self.accelerator.scaler.state_dict() if self.accelerator.scaler else None
-        record = json.dumps({"version": STATE_VERSION, "history": asdict(self.history), "scaler": scaler})
-        write_atomic(self.state_path, save({k: v.cpu().contiguous() for k, v in tensors.items()}, {"state": record}))
+        tensors = {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
+        record = {"version": STATE_VERSION, "history": asdict(self.history), "scaler": self.scaler.state_dict()}
+        write_atomic(
+            self.state_path, save(tensors, {"state": json.dumps(record | {"digest": digest_tensors(tensors)})})
+        )
         end = time.monotonic()
         self.next_save = end + max(SAVE_INTERVAL_S, (end - start) / SAVE_TIME_SHARE)
 
     def _restore(self) -> None:
+        """A state that is missing or damaged is passed over: training from the start ends on the same weights."""
         try:
             with safe_open(self.state_path, "pt") as file:
                 record = json.loads(file.metadata()["state"])
-            if record["version"] != STATE_VERSION:
-                raise ValueError("another version")
-            parts: dict[str, dict[str, Tensor]] = {"best": {}, "step": {}}
-            for key, tensor in load_file(self.state_path).items():
-                part, _, name = key.partition("/")
-                parts.setdefault(part, {})[name] = tensor
-            self.model.load_state_dict(parts["model"], strict=False)
-        except (SafetensorError, KeyError, TypeError, ValueError, RuntimeError):
-            raise OcdError(f"{self.state_path} cannot be resumed. Delete it to start again.") from None
+            tensors = load_file(self.state_path)
+        except (FileNotFoundError, SafetensorError, KeyError, TypeError, ValueError):
+            return
+        if record["version"] != STATE_VERSION:
+            raise OcdError(f"{self.state_path} is from a newer release. Upgrade ocdgen, or delete it to start again.")
+        if record.get("digest") not in (None, digest_tensors(tensors)):
+            return
+        parts: dict[str, dict[str, Tensor]] = {"best": {}, "step": {}}
+        for key, tensor in tensors.items():
+            part, _, name = key.partition("/")
+            parts.setdefault(part, {})[name] = tensor
+        self.model.load_state_dict(parts["model"], strict=False)
         self.history, self.best = History(**record["history"]), parts["best"]
         for name, step in parts["step"].items():
             parameter = self.learning[name]
             # The fused optimizer needs its moments in the parameter's own memory order.
             moments = {key: torch.empty_like(parameter).copy_(parts[key][name]) for key in ("exp_avg", "exp_avg_sq")}
             self.optimizer.state[parameter] = {"step": step.to(parameter.device), **moments}
-        if self.accelerator.scaler and record["scaler"]:
-            self.accelerator.scaler.load_state_dict(record["scaler"])
+        if record["scaler"]:
+            self.scaler.load_state_dict(record["scaler"])
 
 
 def cosine_factor(step: int, total: int) -> float:

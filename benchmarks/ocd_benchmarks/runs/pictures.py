@@ -1,30 +1,74 @@
-"""Opening images, and checking every image and box before any work starts."""
+"""Opening an image as a viewer shows it, and telling whether a box lies in it."""
 
-import hashlib
 import io
 import math
-from collections import defaultdict
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
+from contextlib import suppress
 from pathlib import Path
 
-from PIL import Image
+import numpy as np
+from PIL import ExifTags, Image, ImageCms, ImageOps
 
-from ocd_benchmarks.runs.targets import Box, Target, TargetSet
+from ocd_benchmarks.runs.targets import Box
 from ocdgen.errors import OcdError
-from ocdgen.terminal import progress
 
 BOX_SLACK_PX = 1.5
 """Annotations are rounded, so a box may pass the image's edge by this much."""
 MAX_IMAGE_MB = 200
-CHECK_THREADS = 4
-_CHECKED_SIZES: dict[str, tuple[int, int]] = {}
-"""By hash, so that runs in one process, such as the ablations, decode an image for one check only."""
+MAX_MEGAPIXELS = 150
+WHITE_LEVELS = (1, 255, 65535)
+"""What white can be in a file of 32-bit pixels, which does not say."""
+HIGHLIGHT_HEADROOM = 2
+"""A floating-point picture may be this many times brighter than its white, and its brightest 1% more still."""
+QUARTER_TURNS = (5, 6, 7, 8)
+"""The EXIF orientations that swap width and height."""
+_UNREADABLE = (OSError, SyntaxError, ValueError, Image.DecompressionBombError)
 
 
 def open_image(path: Path) -> Image.Image:
-    """The RGB pixels as stored. An EXIF orientation is not applied, as in COCO's own tools."""
-    return _decode(_read(path), path)
+    """Upright by its EXIF tag, in 8-bit sRGB, and on white where it is transparent."""
+    return decode_image(read_image_file(path), path)
+
+
+def read_image_file(path: Path) -> bytes:
+    if not path.is_file():
+        raise OcdError(f"There is no image at {path}. Check the path, or name the images' folder with --images.")
+    if path.stat().st_size > MAX_IMAGE_MB * 1e6:
+        raise OcdError(f"{path} is larger than the limit of {MAX_IMAGE_MB} MB. Scale the image down.")
+    return path.read_bytes()
+
+
+def decode_image(content: bytes, path: Path) -> Image.Image:
+    """`open_image` for a file that has been read."""
+    too_large = OcdError(f"{path} has more than the limit of {MAX_MEGAPIXELS} megapixels. Scale the image down.")
+    try:
+        with Image.open(io.BytesIO(content)) as file:
+            if file.width * file.height > MAX_MEGAPIXELS * 1e6:
+                raise too_large
+            image = ImageOps.exif_transpose(file)
+        if image.mode == "F" or image.mode.startswith("I"):
+            image = _to_eight_bits(image, path)
+        if not image.has_transparency_data:
+            return _to_srgb(image)
+        coloured = image.convert("RGBA")
+        return Image.composite(_to_srgb(coloured), Image.new("RGB", image.size, "white"), coloured)
+    except Image.DecompressionBombError:
+        raise too_large from None
+    except _UNREADABLE:
+        raise OcdError(f"{path} is corrupt or not an image. Restore it, or save it as PNG or JPEG.") from None
+
+
+def upright_size(path: Path) -> tuple[int, int] | None:
+    """`open_image(path).size` from the file's header; None if it cannot be read."""
+    with suppress(*_UNREADABLE), Image.open(path) as image:
+        return image.size[::-1] if orientation(path) in QUARTER_TURNS and image.format != "TIFF" else image.size
+    return None
+
+
+def orientation(path: Path) -> int:
+    """The EXIF orientation, which is 1 for an image that is stored upright or cannot be read."""
+    with suppress(*_UNREADABLE), Image.open(path) as image:
+        return image.getexif().get(ExifTags.Base.Orientation) or 1
+    return 1
 
 
 def box_problem(box: Box, size: tuple[int, int]) -> str | None:
@@ -39,62 +83,31 @@ def box_problem(box: Box, size: tuple[int, int]) -> str | None:
     return None
 
 
-def check_pictures(data: TargetSet, label: str, *, skip_invalid: bool = False, show_progress: bool = True) -> TargetSet:
-    """Decode every image and check every box. The targets come back with their images' sizes and hashes."""
-    by_path = defaultdict(list)
-    for target in data.targets:
-        by_path[target.path].append(target)
-    checked: dict[str, Target] = {}
-    pool = ThreadPoolExecutor(CHECK_THREADS)
-    try:
-        with progress(f"Checking {label} images", len(by_path), show=show_progress) as advance:
-            for results in pool.map(_check_image, by_path.values()):
-                for result in results:
-                    if isinstance(result, Target):
-                        checked[result.id] = result
-                    elif not skip_invalid:
-                        raise OcdError(f"{result} Or add --skip-invalid to leave such targets out.")
-                advance(1)
-    finally:
-        pool.shutdown(cancel_futures=True)
-    if not checked:
-        raise OcdError(f"No image of {data.source} can be used. Run without --skip-invalid to see why.")
-    kept = (checked[target.id] for target in data.targets if target.id in checked)
-    return data.keeping(kept, f"{{}} targets of {data.source.name} were left out for a bad image or box.")
+def _to_eight_bits(image: Image.Image, path: Path) -> Image.Image:
+    levels = np.nan_to_num(np.asarray(image, dtype=np.float32))
+    darkest, brightest = np.percentile(levels, [1, 99])
+    headroom = HIGHLIGHT_HEADROOM if image.mode == "F" else 1
+    whites = WHITE_LEVELS[-1:] if image.mode.startswith("I;16") else WHITE_LEVELS
+    white = next((level for level in whites if brightest <= headroom * level), None)
+    if white is None or darkest < -white / 255:
+        raise OcdError(
+            f"{path} has pixels from {darkest:g} to {brightest:g}, so its black and white are unknown. "
+            "Save it with 8 or 16 bits."
+        )
+    return Image.fromarray(np.rint(levels.clip(0, white) * (255 / white)).astype(np.uint8))
 
 
-def _check_image(targets: list[Target]) -> list[Target | str]:
-    """For each target of one image: itself with the image's hash, or what is wrong with it."""
-    path = targets[0].path
-    try:
-        content = _read(path)
-        digest = hashlib.sha256(content).hexdigest()
-        size = _CHECKED_SIZES[digest] = _CHECKED_SIZES.get(digest) or _decode(content, path).size
-    except OcdError as error:
-        return [str(error)]
-    results: list[Target | str] = []
-    for target in targets:
-        problem = box_problem(target.box, size)
-        if target.image_size not in (None, size):
-            problem = "the image is {}x{}, not {}x{} as annotated".format(*size, *target.image_size or ())
-        message = f"Target {target.id} in {path}: {problem}. Correct the annotation."
-        results.append(message if problem else replace(target, image_hash=digest, image_size=size))
-    return results
-
-
-def _read(path: Path) -> bytes:
-    if not path.is_file():
-        raise OcdError(f"There is no image at {path}. Check the path, or name the images' folder with --images.")
-    if path.stat().st_size > MAX_IMAGE_MB * 1e6:
-        raise OcdError(f"{path} is larger than the limit of {MAX_IMAGE_MB} MB. Scale the image down.")
-    return path.read_bytes()
-
-
-def _decode(content: bytes, path: Path) -> Image.Image:
-    try:
-        with Image.open(io.BytesIO(content)) as image:
-            if image.mode.startswith("I;16"):
-                return image.point(lambda value: value / 257).convert("RGB")
-            return image.convert("RGB")
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
-        raise OcdError(f"{path} is corrupt, too large or not an image. Restore or replace it.") from None
+def _to_srgb(image: Image.Image) -> Image.Image:
+    """A colour profile that is damaged, or does not suit the image, is passed over, as viewers do."""
+    if embedded := image.info.get("icc_profile"):
+        with suppress(OSError, ImageCms.PyCMSError):
+            profile = ImageCms.ImageCmsProfile(io.BytesIO(embedded))
+            if "sRGB" not in ImageCms.getProfileDescription(profile):
+                source = image if image.mode in ("L", "CMYK") else image.convert("RGB")
+                image = (
+                    ImageCms.profileToProfile(source, profile, ImageCms.createProfile("sRGB"), outputMode="RGB")
+                    or image
+                )
+    shown = image.convert("RGB")
+    shown.info.clear()
+    return shown

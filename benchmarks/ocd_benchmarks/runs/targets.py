@@ -55,6 +55,8 @@ class Target:
     base_size_dva: float | None = None
     image_hash: str = ""
     """Of the file's content, once `check_pictures` has read it."""
+    pixel_hash: str = ""
+    """Likewise of its pixels, so a copy in another lossless format has the same."""
     row: "Row | None" = field(default=None, compare=False, repr=False)
     """All that a generated dataset records of the image. The next three also need such a dataset."""
     mask_path: Path | None = None
@@ -90,6 +92,8 @@ class TargetSet:
     """A generated dataset's classes, in the order in which its exports number them from 0."""
     synonyms: Mapping[str, Sequence[str]] = field(default_factory=dict)
     """All everyday names by class, where the dataset stores them."""
+    left_out: Mapping[str, str] = field(default_factory=dict)
+    """Why each annotation of the file that is no target, by its id, is none."""
 
     def __len__(self) -> int:
         return len(self.targets)

@@ -28,6 +28,12 @@ SHOWN_CLASSES = 5
 checkpoint_options = combine(
     click.option("--checkpoint", type=PATH, required=True, help="A run's model.safetensors, or the authors' .tar."),
     click.option("--labels", type=PATH, help="For a .tar: its training annotations, or a class a line."),
+    click.option(
+        "--threshold",
+        type=click.FloatRange(0, 1),
+        help="CRTNet answers from the crop alone below this uncertainty.  "
+        "[default: 0; for a .tar, that of the config.yaml beside it, or else 0.8]",
+    ),
 )
 
 
@@ -44,7 +50,7 @@ def evaluate(checkpoint: Path, out: Path | None, **options: Any) -> None:
     model = checkpoint.resolve().parent.name if checkpoint.stem == "model" else checkpoint.stem
     parts = (options["name"] or model, options["ablation"], "on", Path(testing.data[0]).resolve().stem)
     out = out or folder_for("-".join(filter(None, parts)))
-    own = {name: options[name] for name in ("labels", "ablation", "name", "overwrite")}
+    own = {name: options[name] for name in ("labels", "ablation", "threshold", "name", "overwrite")}
     announce(evaluate_checkpoint(checkpoint, out, testing, **own))
 
 
@@ -62,13 +68,13 @@ def _parse_box(text: str) -> Box:
 @click.option("--box", required=True, metavar="X,Y,W,H", help="The target, in pixels from the top left.")
 @click.option("--out", type=PATH, default="attention.png", show_default=True, help="Where to draw the attention.")
 @overwrite_option
-def predict(checkpoint: Path, labels: Path | None, image: Path, box: str, out: Path, overwrite: bool) -> None:
+def predict(checkpoint: Path, image: Path, box: str, out: Path, **options: Any) -> None:
     """Label one box in one image, and draw the attention."""
     require_extra("models", *TORCH)
     region = _parse_box(box)
     from ocd_benchmarks.recognition import prediction
 
-    result = prediction.predict(checkpoint, image, region, out, labels=labels, overwrite=overwrite)
+    result = prediction.predict(checkpoint, image, region, out, **options)
     for label, probability in list(result.probabilities.items())[:SHOWN_CLASSES]:
         click.echo(f"{label:24}{probability:7.1%}")
     if result.confidence is not None:

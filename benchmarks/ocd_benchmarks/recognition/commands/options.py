@@ -63,11 +63,16 @@ data_options = combine(
     click.option("--out", type=PATH, help=f"The folder for the run and its report.  [default: {RUNS}/NAME]"),
     overwrite_option,
 )
+coco_options = combine(
+    click.option("--skip-invalid", is_flag=True, help="Leave out, and count, bad images, boxes and annotations."),
+    click.option("--keep-crowds", is_flag=True, help="Use a COCO file's crowd annotations, such as CVAT's masks."),
+    click.option("--box-format", metavar="FORMAT", help="How a COCO file's boxes are written: xywh, xyxy, and so on."),
+)
 testing_options = combine(
     data_options,
     click.option("--sets", type=click.IntRange(1), help="Test on the first so many matched sets of each class."),
     view_options("the one that suits the model", both=True),
-    click.option("--skip-invalid", is_flag=True, help="Leave out, and count, bad images and boxes."),
+    coco_options,
     click.option("--device", type=choice(("auto", "cpu")), default="auto", help="auto takes a GPU if there is one."),
     click.option("--mixed-precision", type=choice(("no", "bf16", "fp16")), default="no", show_default=True),
 )

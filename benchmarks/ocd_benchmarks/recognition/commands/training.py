@@ -27,6 +27,8 @@ training_options = combine(
     click.option("--train-data", type=PATH, multiple=True, help="Repeatable.  [default: --data's train split]"),
     click.option("--val-data", type=PATH, multiple=True, help="Repeatable.  [default: val, or a tenth of train]"),
     click.option("--train-images", type=PATH, help="The images of --train-data and --val-data."),
+    click.option("--train-box-format", metavar="FORMAT", help="As --box-format, for --train-data and --val-data."),
+    click.option("--train-per-class", type=click.IntRange(1), help="Train on at most so many targets of each class."),
     click.option("--trainable-blocks", type=click.IntRange(0), help="How many of the encoder's last blocks learn."),
     click.option("--epochs", type=click.IntRange(1)),
     click.option("--batch-size", type=click.IntRange(1), help="Over all processes."),
@@ -36,7 +38,7 @@ training_options = combine(
 )
 
 
-def _training_command(command: str, model: str, summary: str, *extra: Decorator) -> click.Command:
+def _training_command(model: str, summary: str, *extra: Decorator) -> click.Command:
     @combine(*extra, training_options, name_option)
     def train(out: Path | None, name: str | None, overwrite: bool, **options: Any) -> None:
         require_extra("models", *TORCH)
@@ -46,7 +48,7 @@ def _training_command(command: str, model: str, summary: str, *extra: Decorator)
         out = out or folder_for(name or training.run_name(model))
         announce(run_model(model, out, settings(Testing, options), training, name=name, overwrite=overwrite))
 
-    return click.command(command, help=summary)(train)
+    return click.command(model, help=summary)(train)
 
 
 @click.command()
@@ -65,10 +67,10 @@ ablation_option = click.option(
     "--ablation", type=choice(ABLATIONS), help="Train an ablation, or as 'full' the model to compare it with."
 )
 MODEL_COMMANDS = (
-    _training_command("crtnet", "crtnet", "CRTNet, which weighs the crop against its context.", ablation_option),
-    _training_command("crop-only", "crop-only", "A classifier on the crop alone."),
-    _training_command("densenet", "crop-only", "The paper's name for crop-only; DenseNet in the paper preset."),
-    _training_command("catnet", "catnet", "CATNet, with recurrent attention over crop and image."),
-    _training_command("faster-rcnn", "faster-rcnn", "Faster R-CNN, with the true box as its proposal."),
+    _training_command("crtnet", "CRTNet, which weighs the crop against its context.", ablation_option),
+    _training_command("crop-only", "A classifier on the crop alone."),
+    _training_command("densenet", "The paper's baseline: crop-only on DenseNet-169."),
+    _training_command("catnet", "CATNet, with recurrent attention over crop and image."),
+    _training_command("faster-rcnn", "Faster R-CNN, with the true box as its proposal."),
     ablations,
 )

@@ -6,10 +6,13 @@ from pathlib import Path
 
 import numpy as np
 
-from ocd_benchmarks.recognition.sources.coco import coco_targets, read_json
+from ocd_benchmarks.recognition.sources.boxes import COCO_BOXES
+from ocd_benchmarks.recognition.sources.coco import CocoReading, coco_targets
+from ocd_benchmarks.recognition.sources.coco_file import MAX_ANNOTATIONS_MB
 from ocd_benchmarks.recognition.sources.matlab import read_variable
 from ocd_benchmarks.runs.targets import Target, TargetSet
 from ocdgen.errors import OcdError
+from ocdgen.files import read_json
 
 FILE_NAME = re.compile(r"trial_(?P<set>(?P<bin>[1-4])_\d+_\d+)_screen2_imgtype_(?P<type>\d+)\.\w+")
 EXPERIMENT = re.compile(r"_?exp_([IJ])(?![A-Za-z])")
@@ -17,14 +20,23 @@ FOLDERS = {"keyframe_expA": {"8": "NC", "2": "MC"}, "keyframe_expH": {"1": "CG",
 """Image types by folder. Type 2 has the same file name in both, and means two different things."""
 STATISTICS_COLUMNS = ("CG", "IG", "NC", "MC")
 SCORE_FIELDS = 6
+CUT_AND_PASTE_LABELS = (
+    "airplane", "apple", "backpack", "banana", "baseball bat", "baseball glove", "bench", "bicycle", "bird",
+    "boat", "book", "bottle", "bowl", "bus", "cake", "car", "carrot", "cell phone", "chair", "clock", "cow",
+    "cup", "dog", "donut", "fire hydrant", "fork", "frisbee", "horse", "kite", "knife", "motorcycle", "mouse",
+    "orange", "parking meter", "potted plant", "remote", "sheep", "sink", "skateboard", "skis", "snowboard",
+    "spoon", "sports ball", "stop sign", "suitcase", "surfboard", "tennis racket", "tie", "toothbrush",
+    "traffic light", "train", "truck", "umbrella", "vase", "wine glass",
+)  # fmt: skip
+"""In the order of the outputs of the authors' model."""
 
 
-def cut_and_paste_targets(path: Path, images: Path | None = None) -> TargetSet:
+def cut_and_paste_targets(path: Path, reading: CocoReading) -> TargetSet:
     """One of the authors' annotation files: `exp_I` holds NC and MC, `exp_J` holds CG and IG.
 
     A target's id is its condition and its annotation's id, as in `NC-17`, because the two files share ids.
     """
-    data = coco_targets(path, images)
+    data, images = coco_targets(path, replace(reading, box_format=reading.box_format or COCO_BOXES)), reading.images
     names = [FILE_NAME.fullmatch(target.path.name) for target in data.targets]
     parts = [match.groupdict() for match in names if match]
     types = {part["type"] for part in parts}
@@ -54,7 +66,7 @@ def experiment_of(path: Path) -> str | None:
 
 def read_scores(path: Path) -> list[tuple[str, str, str]]:
     """(annotation id, true class, predicted class) from one of the authors' `individual_scores` files."""
-    rows = read_json(path)
+    rows = read_json(path, limit_mb=MAX_ANNOTATIONS_MB)
     if not isinstance(rows, list) or any(not isinstance(row, list) or len(row) != SCORE_FIELDS for row in rows):
         raise OcdError(
             f"{path} is not a score file: a list of [id, correct, class number, class, predicted number, "

@@ -4,9 +4,9 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from PIL import ExifTags, Image
 
 from ocd_benchmarks.recognition.sources.matlab import read_variable
+from ocd_benchmarks.runs.pictures import orientation
 from ocd_benchmarks.runs.targets import Box, Target, TargetSet
 from ocdgen.errors import OcdError
 
@@ -26,7 +26,7 @@ def unrel_targets(path: Path, images: Path | None = None, condition: str = "unre
     if len({target.id for target in targets}) < len(targets):
         raise OcdError(f"{path} lists an image twice. Remove the repeat.")
     names = {name: name for name in sorted({target.class_name for target in targets})}
-    rotated = {picture for picture in {target.path for target in targets} if _is_rotated(picture)}
+    rotated = {picture for picture in {target.path for target in targets} if orientation(picture) != 1}
     return TargetSet("unrel", path, tuple(targets), names).keeping(
         (target for target in targets if target.path not in rotated),
         "{} targets were left out: their images have an EXIF rotation, so their boxes are ambiguous.",
@@ -42,11 +42,3 @@ def _box(corners: Any) -> Box:
     """UnRel's corners count from 1, and both ends are inside the box."""
     left, top, right, bottom = (float(value) for value in corners)
     return left - 1, top - 1, right - left + 1, bottom - top + 1
-
-
-def _is_rotated(path: Path) -> bool:
-    try:
-        with Image.open(path) as image:
-            return image.getexif().get(ExifTags.Base.Orientation, 1) not in (0, 1)
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError):
-        return False  # `check_pictures` names the file, if its pixels are needed.
