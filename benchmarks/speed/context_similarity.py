@@ -19,8 +19,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from ocd_benchmarks.similarity.settings import Candidate, Settings
-from ocd_benchmarks.similarity.training import Problem, Trainer, model_choices
+from ocd_benchmarks.similarity.settings import GridPoint, Settings
+from ocd_benchmarks.similarity.training import CandidateTrainer, TrainingData, model_choices
 from ocd_benchmarks.similarity.triplets import Triplets
 from ocd_models.similarity import TripletBatch
 
@@ -40,7 +40,7 @@ def random_triplets(count: int, stimuli: int, rng: np.random.Generator) -> Tripl
     return Triplets(trial, shared[:, 0], items, np.full(count, 2))
 
 
-def direct_loss_sum(trainer: Trainer, contexts: Tensor, triplets: Tensor, odd: Tensor) -> Tensor:
+def direct_loss_sum(trainer: CandidateTrainer, contexts: Tensor, triplets: Tensor, odd: Tensor) -> Tensor:
     """The equations as written, summed over n triplets: contexts (n,), triplets (n, 3), odd (n,)."""
     model, vectors = trainer.model, trainer.problem.vectors
     items = model.embed(vectors[triplets])
@@ -53,7 +53,7 @@ def direct_loss_sum(trainer: Trainer, contexts: Tensor, triplets: Tensor, odd: T
     return surprise + PENALTY * distortion.sum()
 
 
-def direct_gradient(trainer: Trainer, batch: TripletBatch, chunk: int) -> float:
+def direct_gradient(trainer: CandidateTrainer, batch: TripletBatch, chunk: int) -> float:
     """Accumulate the batch's gradient in chunks, as its kernels would not fit at once. Returns the loss."""
     real = batch.odd >= 0
     columns = (batch.contexts[:, None].expand_as(real)[real], batch.triplets[real], batch.odd[real])
@@ -67,7 +67,7 @@ def direct_gradient(trainer: Trainer, batch: TripletBatch, chunk: int) -> float:
     return total
 
 
-def check_agreement(trainer: Trainer, batch: TripletBatch) -> None:
+def check_agreement(trainer: CandidateTrainer, batch: TripletBatch) -> None:
     loss = trainer.model.loss(trainer.problem.vectors, batch, transform_penalty=PENALTY, context_penalty=PENALTY)
     expected = torch.autograd.grad(loss, list(trainer.model.parameters()))
     direct = direct_gradient(trainer, batch, DIRECT_CHUNKS[-1])
@@ -78,7 +78,7 @@ def check_agreement(trainer: Trainer, batch: TripletBatch) -> None:
         raise click.ClickException(f"The forms disagree: losses {direct}, {loss.item()}; gradients by {error}.")
 
 
-def direct_seconds_a_triplet(trainer: Trainer, batches: Iterable[TripletBatch], chunk: int) -> float:
+def direct_seconds_a_triplet(trainer: CandidateTrainer, batches: Iterable[TripletBatch], chunk: int) -> float:
     start, triplets = time.process_time(), 0
     for batch in batches:
         direct_gradient(trainer, batch, chunk)
@@ -102,7 +102,9 @@ def main(triplets: int, stimuli: int, dimensions: int, rank: int, direct_batches
     rng = np.random.default_rng(0)
     vectors = torch.from_numpy(rng.standard_normal((stimuli, dimensions), dtype=np.float32))
     train, validation = (random_triplets(count, stimuli, rng) for count in (triplets, triplets // 8))
-    trainer = Trainer(Problem(vectors, train, validation, Settings()), Candidate(0.1, 0.1, PENALTY, rank, PENALTY))
+    trainer = CandidateTrainer(
+        TrainingData(vectors, train, validation, Settings()), GridPoint(0.1, 0.1, PENALTY, rank, PENALTY)
+    )
 
     start = time.process_time()
     trainer.train_on(trainer.epoch_batches(1))

@@ -7,6 +7,7 @@ object, it chooses two references whose objects are both large or both small; ot
 both bright or both dark. The report shows how much of that rule each arm recovers.
 """
 
+import tempfile
 from pathlib import Path
 
 import click
@@ -19,6 +20,7 @@ from ocd_benchmarks.similarity.run import run_context_similarity
 from ocd_benchmarks.similarity.settings import Settings
 from ocd_benchmarks.similarity.simulation import Rule, simulate_trials
 from ocd_benchmarks.tables import write_table
+from ocdgen.files import write_atomic
 
 CLASSES = "apple,book,microwave,mug,pillow,wineglass"
 NOISE = 0.02
@@ -49,10 +51,14 @@ def main(out: Path, classes: str, backbone: str, trials: int, epochs: int) -> No
 
     items = {item.path.relative_to(dataset.folder).as_posix(): item for item in dataset}
     trials_file, classes_file = out / "simulated-trials.csv", out / "simulated-classes.csv"
-    if not trials_file.exists():
-        labels = [{"name": name, "class": item.row.class_name} for name, item in items.items()]
-        write_table(classes_file, ["name", "class"], labels)
-        simulate_trials(trials_file, list(items), size_or_brightness(list(items.values())), trials=trials, noise=NOISE)
+    with tempfile.TemporaryDirectory() as folder:
+        wanted = Path(folder) / trials_file.name
+        simulate_trials(wanted, list(items), size_or_brightness(list(items.values())), trials=trials, noise=NOISE)
+        if trials_file.exists() and trials_file.read_bytes() != wanted.read_bytes():
+            raise click.ClickException(f"{out} holds other simulated trials. Choose another folder.")
+        write_atomic(trials_file, wanted.read_bytes())
+    labels = [{"name": name, "class": item.row.class_name} for name, item in items.items()]
+    write_table(classes_file, ["name", "class"], labels)
 
     grid = Settings(ranks=[8], temperatures=[0.1], transform_penalties=[1e-4], epochs=epochs)
     results = run_context_similarity(

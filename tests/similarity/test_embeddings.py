@@ -1,6 +1,7 @@
 import shutil
 
 import numpy as np
+import pandas as pd
 import pytest
 import torch
 import transformers
@@ -8,10 +9,9 @@ from click.testing import CliRunner
 from PIL import Image
 
 from ocd_benchmarks.cli import main
-from ocd_benchmarks.similarity.backbones import Backbone
+from ocd_benchmarks.similarity.backbones import ImageEncoder
 from ocd_benchmarks.similarity.embed import embed_images, resolve_backbone
 from ocd_benchmarks.similarity.embeddings import load_embeddings
-from ocd_benchmarks.similarity.images import open_image
 from ocd_benchmarks.similarity.names import NameIndex
 from ocdgen.errors import OcdError
 
@@ -65,20 +65,20 @@ def test_siglip_gives_its_attention_pooled_output(images, tmp_path):
 
 
 def test_only_new_and_changed_images_are_computed_even_after_a_failure(images, vit, tmp_path, monkeypatch):
-    encoded, encode = [], Backbone.encode
-    monkeypatch.setattr(Backbone, "encode", lambda self, x: encoded.append(len(x)) or encode(self, x))
+    encoded, encode = [], ImageEncoder.encode
+    monkeypatch.setattr(ImageEncoder, "encode", lambda self, x: encoded.append(len(x)) or encode(self, x))
     out, probes = tmp_path / "e.npz", [1, 1]
     (images / "z.png").write_text("broken")
-    with pytest.raises(OcdError, match=r"Cannot read the image .*z\.png"):
+    with pytest.raises(OcdError, match=r"z\.png is corrupt"):
         embed_images(images, vit, out, batch_size=3)
     assert encoded == [*probes, 3] and not out.exists()
     (images / "z.png").unlink()
     first = embed_images(images, vit, out)
-    assert encoded == [*probes, 3]
+    assert encoded == [*probes, 3, *probes]
     Image.new("RGB", (20, 30), "red").save(images / "a.png")
     Image.new("RGB", (20, 30), "blue").save(images / "c.png")
     second = embed_images(images, vit, out)
-    assert encoded == [*probes, 3, *probes, 2]
+    assert encoded == [*probes, 3, *probes, *probes, 2]
     assert np.array_equal(first["b"], second["b"]) and not np.allclose(first["a.png"], second["a.png"])
     assert sorted(path.name for path in tmp_path.iterdir()) == ["e.npz", "my images"]
 
@@ -100,15 +100,53 @@ def test_a_misspelt_backbone_gets_the_nearest():
         resolve_backbone("siglp-b")
 
 
-def test_images_are_opened_as_a_viewer_shows_them(tmp_path):
-    Image.fromarray(np.full((2, 3), 32896, dtype=np.uint16)).save(tmp_path / "deep.png")
-    assert open_image(tmp_path / "deep.png").getpixel((0, 0)) == (128, 128, 128)
-    Image.new("RGBA", (3, 2)).save(tmp_path / "clear.png")
-    assert open_image(tmp_path / "clear.png").getpixel((0, 0)) == (255, 255, 255)
-    turned = Image.Exif()
-    turned[0x0112] = 6
-    Image.new("RGB", (3, 2)).save(tmp_path / "turned.jpg", exif=turned)
-    assert open_image(tmp_path / "turned.jpg").size == (2, 3)
+def test_new_weights_in_one_folder_give_new_vectors(images, vit, tmp_path):
+    folder, out = shutil.copytree(vit, tmp_path / "model"), tmp_path / "e.npz"
+    first = embed_images(images, folder, out)
+    transformers.ViTForImageClassification(transformers.ViTConfig(**VISION)).save_pretrained(folder)
+    second = embed_images(images, folder, out)
+    assert not np.allclose(first.vectors, second.vectors)
+    assert np.array_equal(second.vectors, embed_images(images, folder, tmp_path / "fresh.npz").vectors)
+
+
+NAMES, VECTORS = ["ant", "big cat", "7"], np.array([[0.5, -1.25, 3], [1e-3, 2, 0], [4, 5.5, -6]])
+FRAME = pd.DataFrame(VECTORS, index=NAMES)
+WRITERS = {
+    "index.csv": FRAME.to_csv,
+    "bare.csv": lambda path: FRAME.to_csv(path, header=False),
+    "excel.csv": lambda path: FRAME.to_csv(path, sep=";", decimal=",", index_label="Name", encoding="utf-8-sig"),
+    "columns.tsv": lambda path: (
+        FRAME.add_prefix("dim_").reset_index(names="word").assign(kind="x").to_csv(path, sep="\t")
+    ),
+    "r.csv": lambda path: FRAME.set_axis(["V1", "V2", "V3"], axis=1).to_csv(path, quoting=2, index_label=False),
+    "numbers.csv": lambda path: FRAME.to_csv(path, index=False),
+    "savetxt.txt": lambda path: np.savetxt(path, VECTORS),
+    "array.npy": lambda path: np.save(path, VECTORS[:, None]),
+    "other-keys.npz": lambda path: np.savez(path, features=VECTORS, files=NAMES),
+}
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_embeddings_as_people_save_them(tmp_path, name):
+    WRITERS[name](tmp_path / name)
+    if name in ("numbers.csv", "savetxt.txt", "array.npy"):
+        with pytest.raises(OcdError, match="Give --names"):
+            load_embeddings(tmp_path / name)
+        (tmp_path / "names.txt").write_text("\r\n".join(NAMES))
+    loaded = load_embeddings(tmp_path / name)
+    assert loaded.names == NAMES and loaded.vectors == pytest.approx(VECTORS)
+
+
+def test_a_list_of_names_must_fit_and_a_column_of_labels_is_no_dimension(tmp_path):
+    np.save(tmp_path / "e.npy", VECTORS)
+    pd.Series(NAMES).to_csv(tmp_path / "list.csv")
+    assert load_embeddings(tmp_path / "e.npy", tmp_path / "list.csv").names == NAMES
+    (tmp_path / "e.txt").write_text("ant\nbee\ncat\ndog")
+    with pytest.raises(OcdError, match=r"has 4 names, and .* 3 rows"):
+        load_embeddings(tmp_path / "e.npy")
+    FRAME.assign(label=[1, 2, 1]).to_csv(tmp_path / "e.csv")
+    with pytest.raises(OcdError, match="'label' holds numbers"):
+        load_embeddings(tmp_path / "e.csv")
 
 
 @pytest.mark.parametrize("names", [["1", "2"], [b"1", b"2"], [1, 2]])

@@ -1,7 +1,9 @@
 import json
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -87,7 +89,35 @@ def test_a_rule_that_ignores_context_gives_no_gain(tmp_path):
     assert accuracy["context-sensitive"] <= accuracy["context-insensitive"] + 0.005
     assert not results.context_effect("known").excludes_zero
     page = (tmp_path / "report.html").read_text(encoding="utf-8")
-    assert "the class filter and the upper bound were skipped" in page
+    assert "the class filter and the upper bound were skipped" in page and "context helped:" not in page.replace(
+        "sign that context helped", ""
+    )
+
+
+def test_repeated_displays_teach_nothing_unless_the_papers_split_is_asked_for(tmp_path):
+    simulate_trials(tmp_path / "once.csv", pd.Series(NAMES), lambda *_: np.zeros((8, 8)), trials=np.int64(100), noise=1)
+    pd.concat([pd.read_csv(tmp_path / "once.csv")] * 5).to_csv(tmp_path / "trials.csv")
+    np.save(tmp_path / "random.npy", np.random.default_rng(1).normal(size=(200, 32)))
+    (tmp_path / "list.txt").write_text("\n".join(NAMES))
+    found = {}
+    for split in ("auto", "participant"):
+        settings = replace(ONE_POINT, ranks=np.array([8.0]), epochs=np.int64(4), seed=np.int64(0), split_by=split)
+        files = (tmp_path / "trials.csv", tmp_path / "random.npy", tmp_path / split)
+        found[split] = run_context_similarity(*files, names=tmp_path / "list.txt", settings=settings)
+    assert accuracies(found["auto"])["context-sensitive"] < 0.5 < accuracies(found["participant"])["context-sensitive"]
+    assert Settings().split_by == "auto" and not found["auto"].judgments.test_seen_in_training.any()
+    assert "a model can gain by memorising" in (tmp_path / "participant" / "report.html").read_text(encoding="utf-8")
+
+
+def test_a_run_of_0_1_1_goes_on_without_training_and_scores_as_it_did(tmp_path, monkeypatch):
+    released = Path(__file__).parents[1] / "released" / "similarity"
+    out = shutil.copytree(released / "run", tmp_path / "run")
+    monkeypatch.setattr(training.CandidateTrainer, "fit", lambda *_: pytest.fail("it was trained again"))
+    settings = replace(ONE_POINT, ranks=[2], epochs=3)
+    run_context_similarity(released / "trials.csv", released / "tiny.npz", out, settings=settings)
+    for name in ("summary.csv", "predictions.csv", "run.json"):
+        assert (out / name).read_text() == (released / "run" / name).read_text()
+    assert load_embeddings(released / "tiny.npz").backbone == "facebook/dinov2-small"
 
 
 def test_predictions_are_those_of_the_saved_models_on_test_trials_alone(finished):
@@ -115,14 +145,16 @@ def test_validation_picks_the_model_and_the_report_is_whole(finished):
     assert searched.sort_values("validation_accuracy").selected.tolist() == [False, True]
     assert load_model(finished / "models" / "known" / "context-sensitive.safetensors").rank == 6
     page = (finished / "report.html").read_text(encoding="utf-8")
-    assert "These judgments are simulated" in page and "The upper bound is 0." in page
+    assert "These judgments are simulated" in page and "The best rule that sees only classes gets" in page
+    assert page.index("With known, context helped") < page.index("same-class triplets") < page.index("<h2")
+    assert "which is not clearly above chance" in page
     assert page.count("data:image/png") == len(list((finished / "figures").glob("*.pdf"))) == 3
 
 
 def test_an_interrupted_run_ends_as_an_unbroken_one(tmp_path, monkeypatch):
     files, settings = inputs(tmp_path, rule_with_context, 60), replace(ONE_POINT, ranks=[2, 4], epochs=3)
     run_context_similarity(*files, tmp_path / "whole", settings=settings)
-    epochs, train_on = [], training.Trainer.train_on
+    epochs, train_on = [], training.CandidateTrainer.train_on
 
     def interrupted(trainer, batches):
         epochs.append(trainer.candidate.rank)
@@ -131,7 +163,7 @@ def test_an_interrupted_run_ends_as_an_unbroken_one(tmp_path, monkeypatch):
         train_on(trainer, batches)
 
     monkeypatch.setattr(training, "CHECKPOINT_INTERVAL_S", 0)
-    monkeypatch.setattr(training.Trainer, "train_on", interrupted)
+    monkeypatch.setattr(training.CandidateTrainer, "train_on", interrupted)
     with pytest.raises(KeyboardInterrupt):
         run_context_similarity(*files, tmp_path / "broken", settings=settings)
     run_context_similarity(*files, tmp_path / "broken", settings=settings)
@@ -158,7 +190,7 @@ def test_backbones_are_compared_ties_are_wrong_and_other_runs_are_refused(tmp_pa
         run_context_similarity(trials, [known, flat], out, settings=replace(settings, seed=1))
     assert json.loads((out / "run.json").read_text())["settings"]["seed"] == 0
     (out / "run.json").unlink()
-    with pytest.raises(OcdError, match="already holds models"):
+    with pytest.raises(OcdError, match=r"holds other work \(models\)"):
         run_context_similarity(trials, known, out, settings=settings)
 
 

@@ -81,6 +81,24 @@ def test_class_labels_must_be_complete_and_agree(tmp_path, labels, message):
         read_trials(tmp_path / "t.csv", tmp_path / "c.csv")
 
 
+def test_one_participant_in_two_cases_and_rs_missing_labels_are_named(tmp_path):
+    (tmp_path / "t.csv").write_text(HEADER + "Anna,q,a,b,c\nanna,q,a,c,b\n" * 5)
+    (tmp_path / "c.csv").write_text('"","name","class"\n"1","q","x"\n"2","a","x"\n"3","b",NA\n"4","c",NA\n')
+    trials = read_trials(tmp_path / "t.csv", tmp_path / "c.csv")
+    assert set(trials.participants) == {"Anna"} and "'Anna = anna'" in trials.notes[0]
+    assert "2 stimuli is missing (NA) in c.csv: 'b', 'c'" in trials.notes[1]
+    assert prepare_judgments(trials, Settings(split_by="participant")).same_class == 0
+
+
+def test_triplets_without_a_context_are_called_that(tmp_path):
+    np.savetxt(tmp_path / "t.txt", [[4, 0, 2], [1, 3, 2]], fmt="%d")
+    np.save(tmp_path / "t.npy", [[4, 0, 2]])
+    (tmp_path / "t.csv").write_text("image1\timage2\timage3\tchoice\n4\t1\t2\t3\n")
+    for suffix in ("txt", "npy", "csv"):
+        with pytest.raises(OcdError, match="have no context"):
+            read_trials(tmp_path / f"t.{suffix}")
+
+
 def test_json_release_as_folder_zip_or_session(tmp_path):
     references = range(30, 38)
     sequence = [json_trial(10, references, [36, 31]), json_trial(30, references, [30, 31], grade=100)]

@@ -10,9 +10,9 @@ from ocd_benchmarks.similarity.batches import grouped_batches
 from ocd_benchmarks.similarity.trials import TrialCollector
 from ocd_benchmarks.similarity.triplets import (
     class_upper_bound,
-    count_seen,
     drop_same_class,
     make_triplets,
+    seen_in,
     split_triplets,
 )
 from ocdgen.errors import OcdError
@@ -86,7 +86,7 @@ def test_the_order_of_a_file_changes_nothing():
 def test_repeated_questions_are_counted_and_too_few_displays_refused():
     trials = trials_of([("p", "qabcd"), ("p", "qcbae")] * 10)
     triplets = make_triplets(trials, 0)
-    assert count_seen(triplets.select(triplets.trial == 0), triplets.select(triplets.trial == 19)) == 1
+    assert seen_in(triplets.select(triplets.trial == 0), triplets.select(triplets.trial == 19)).sum() == 1
     with pytest.raises(OcdError, match="Only 2 displays"):
         split_triplets(triplets, trials, "display", 0)
 

@@ -64,9 +64,10 @@ def embed(images: Path, backbone: str, out: Path, **options: Any) -> None:
     required=True,
     multiple=True,
     type=PATH,
-    metavar="FILE.npz",
-    help="Names and vectors of the stimuli. Repeat it to compare backbones.",
+    metavar="FILE",
+    help="The stimuli's vectors, as .npz, .npy or CSV. Repeat it to compare backbones.",
 )
+@click.option("--names", type=PATH, metavar="FILE", help="A name a line, for embeddings that have no names.")
 @click.option("--out", required=True, type=PATH, metavar="DIR", help="For the report, tables and models.")
 @click.option("--classes", type=PATH, metavar="FILE", help="A CSV with name, class: the stimuli's class labels.")
 @click.option("--images", type=PATH, metavar="DIR", help="The stimuli's images, to show in the examples.")
@@ -75,7 +76,7 @@ def embed(images: Path, backbone: str, out: Path, **options: Any) -> None:
     default=DEFAULTS.split_by,
     show_default=True,
     metavar=f"[{'|'.join(SPLIT_UNITS)}]",
-    help="Split each participant's trials, or keep all repeats of a display in one split.",
+    help="auto and display keep a display's repeats together; participant, as in the paper, does not.",
 )
 @grid_option("--rank", "ranks", int, DEFAULT_RANKS, "Rows of the context's matrix.")
 @grid_option("--temperature", "temperatures", float, DEFAULTS.temperatures, "Softmax temperatures.")
@@ -108,6 +109,7 @@ def context_similarity(
     trials: Path,
     embeddings: tuple[Path, ...],
     out: Path,
+    names: Path | None,
     classes: Path | None,
     images: Path | None,
     device: str,
@@ -120,16 +122,18 @@ def context_similarity(
     """
     settings = Settings(**options)
     require_extra("models", "torch", "safetensors")
-    from ocd_benchmarks.similarity.report import caveats
+    from ocd_benchmarks.similarity.findings import answer, caveats
     from ocd_benchmarks.similarity.run import run_context_similarity
     from ocd_benchmarks.similarity.run_folder import REPORT
 
     results = run_context_similarity(
-        trials, embeddings, out, classes=classes, images=images, settings=settings, device=device
+        trials, embeddings, out, names=names, classes=classes, images=images, settings=settings, device=device
     )
     width = max(map(len, results.labels))
     for (label, arm), found in results.accuracies.items():
         click.echo(f"{label:<{width}}  {arm:<19}  {found.estimate:.3f}  [{found.low:.3f}, {found.high:.3f}]")
+    for label in results.labels:
+        click.echo(answer(results, label))
     for caveat in caveats(results):
         click.echo(f"Note: {caveat}")
     click.echo(f"Report: {out / REPORT}")

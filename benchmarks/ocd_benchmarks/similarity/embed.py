@@ -5,13 +5,17 @@ import os
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
 
+from ocd_benchmarks.devices import own_torch_state, pick_device
+from ocd_benchmarks.plain_values import whole
+from ocd_benchmarks.runs.pictures import open_image
+from ocd_benchmarks.similarity.backbones import ImageEncoder, load_backbone
 from ocd_benchmarks.similarity.embeddings import Embeddings, load_embeddings
-from ocd_benchmarks.similarity.images import list_images, open_image
+from ocd_benchmarks.similarity.images import list_images
 from ocd_benchmarks.similarity.names import list_names
 from ocd_benchmarks.similarity.settings import BACKBONES
 from ocdgen.errors import OcdError, pick
@@ -24,7 +28,7 @@ DIGEST_LENGTH = 32
 
 def embed_images(
     images: str | os.PathLike[str],
-    backbone: str,
+    backbone: str | os.PathLike[str],
     out: str | os.PathLike[str],
     *,
     batch_size: int = 16,
@@ -35,30 +39,38 @@ def embed_images(
     """Embed every image below the folder `images`, named by its path there, and write the `.npz` file `out`.
 
     `backbone` is `dinov2-b`, `siglip-b`, `vit-b`, a hub name such as `facebook/dinov2-small`, or a folder.
-    Only new and changed images are computed, so calling again resumes. A file from another backbone, or with
-    names that `images` lacks, is replaced only with `overwrite`.
+    Only new and changed images are computed, so calling again resumes; changed weights compute all anew. A file
+    from another backbone, or with names that `images` lacks, is replaced only with `overwrite`.
     """
-    out, model = Path(out), resolve_backbone(backbone)
+    out, model = Path(out), resolve_backbone(os.fspath(backbone))
+    batch_size, target = whole("--batch-size", batch_size), pick_device(device, only_cuda=True)
     if out.suffix.lower() != ".npz" or out.is_dir():
         raise OcdError(f"{out} is not the name of an .npz file. Give --out a name such as embeddings.npz.")
     if batch_size < 1:
         raise OcdError(f"--batch-size is {batch_size}. Give a number above 0.")
     files = list_images(Path(images))
-    with _work_folder(out) as work:
-        known = {} if overwrite else _vectors_in_output(out, model, files)
-        partial = work / f"{hashlib.sha256(model.encode()).hexdigest()[:DIGEST_LENGTH]}.npz"
-        if partial.exists():
-            unfinished = load_embeddings(partial)
-            known |= dict(zip(unfinished.names, unfinished.vectors, strict=True))
+    with _work_folder(out) as work, own_torch_state(target):
+        stored = None if overwrite else _earlier_output(out, model, files)
+        encoder = load_backbone(model, target)
+        known: dict[str, np.ndarray] = {}
+        if stored and stored.fingerprint == encoder.fingerprint:
+            known |= zip(stored.digests or (), stored.vectors, strict=True)
+        partial = work / f"{encoder.fingerprint[:DIGEST_LENGTH]}.npz"
+        with suppress(OcdError):  # Missing or damaged: its vectors are computed again.
+            saved = load_embeddings(partial)
+            known |= zip(saved.names, saved.vectors, strict=True)
         digests = [_digest(path) for path in files.values()]
         wanted = {digest: path for digest, path in zip(digests, files.values(), strict=True) if digest not in known}
         if wanted:
             with progress("Embedding images", len(wanted), show=show_progress) as advance:
-                for batch in _saving(_encode(wanted, model, device, batch_size), known, partial):
+                for batch in _saving(_encode(wanted, encoder, batch_size), known, partial):
                     advance(len(batch))
-        result = Embeddings(out, list(files), np.stack([known[digest] for digest in digests]), model, digests)
+        result = Embeddings(
+            out, list(files), np.stack([known[digest] for digest in digests]), model, digests, encoder.fingerprint
+        )
         result.save()
-        partial.unlink(missing_ok=True)
+        for unfinished in work.glob("*.npz"):
+            unfinished.unlink()
     return result
 
 
@@ -92,10 +104,10 @@ def _work_folder(out: Path) -> Iterator[Path]:
             shutil.rmtree(work, ignore_errors=True)
 
 
-def _vectors_in_output(out: Path, model: str, files: dict[str, Path]) -> dict[str, np.ndarray]:
-    """The vectors that `out` already holds, by image digest. Stops if writing it would lose any."""
+def _earlier_output(out: Path, model: str, files: dict[str, Path]) -> Embeddings | None:
+    """What `out` already holds. Stops if writing it would lose any of that."""
     if not out.exists():
-        return {}
+        return None
     remedy = "Choose another --out, or pass --overwrite."
     try:
         stored = load_embeddings(out)
@@ -105,7 +117,7 @@ def _vectors_in_output(out: Path, model: str, files: dict[str, Path]) -> dict[st
         raise OcdError(f"{out} holds embeddings from {stored.backbone or 'elsewhere'}, not {model}. {remedy}")
     if lost := [name for name in stored.names if name not in files]:
         raise OcdError(f"{out} holds {list_names(lost)}, which the folder does not. {remedy}")
-    return dict(zip(stored.digests, stored.vectors, strict=True))
+    return stored
 
 
 def _digest(path: Path) -> str:
@@ -113,19 +125,15 @@ def _digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()[:DIGEST_LENGTH]
 
 
-def _encode(wanted: dict[str, Path], model: str, device: str, batch_size: int) -> Iterator[dict[str, np.ndarray]]:
-    """Vectors by digest, a batch at a time. torch is imported only when there is something to compute."""
-    from ocd_benchmarks.devices import pick_device
-    from ocd_benchmarks.similarity.backbones import load_backbone
-
-    backbone = load_backbone(model, pick_device(device, only_cuda=True))
+def _encode(wanted: dict[str, Path], encoder: ImageEncoder, batch_size: int) -> Iterator[dict[str, np.ndarray]]:
+    """Vectors by digest, a batch at a time."""
     digests = list(wanted)
     for start in range(0, len(digests), batch_size):
         batch = digests[start : start + batch_size]
-        vectors = backbone.encode([backbone.prepare(open_image(wanted[digest])) for digest in batch])
+        vectors = encoder.encode([encoder.prepare(open_image(wanted[digest])) for digest in batch])
         for digest, vector in zip(batch, vectors, strict=True):
             if not np.isfinite(vector).all() or not vector.any():
-                raise OcdError(f"{model} gives a NaN or zero vector for {wanted[digest]}. Remove that image.")
+                raise OcdError(f"The backbone gives a NaN or zero vector for {wanted[digest]}. Remove that image.")
         yield dict(zip(batch, vectors, strict=True))
 
 

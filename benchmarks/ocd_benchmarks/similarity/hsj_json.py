@@ -13,6 +13,7 @@ from typing import Any
 
 from ocd_benchmarks.similarity.trials import TrialCollector, Trials, stimulus_names
 from ocdgen.errors import OcdError
+from ocdgen.files import decode_text
 from ocdgen.terminal import progress
 
 STIMULI = "stimuli.txt"
@@ -37,7 +38,7 @@ class _File:
             content = file.read(limit + 1)
         if len(content) > limit:
             raise OcdError(f"{self.name} is larger than the limit of {MAX_FILE_MB} MB. Check the file.")
-        return content.decode(json.detect_encoding(content), errors="replace")
+        return decode_text(content)
 
 
 class _Stimuli:

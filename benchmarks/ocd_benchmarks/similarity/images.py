@@ -1,9 +1,6 @@
-"""Listing and opening stimulus images."""
+"""Listing stimulus images."""
 
 from pathlib import Path
-
-import numpy as np
-from PIL import Image, ImageOps
 
 from ocd_benchmarks.similarity.names import IMAGE_SUFFIXES
 from ocdgen.dataset.format import MANIFEST, ROWS
@@ -11,7 +8,6 @@ from ocdgen.dataset.reader import open_dataset, read_rows
 from ocdgen.errors import OcdError
 
 MAX_IMAGES = 1_000_000
-SIXTEEN_TO_EIGHT_BITS = 257
 
 
 def list_images(folder: Path) -> dict[str, Path]:
@@ -29,22 +25,6 @@ def list_images(folder: Path) -> dict[str, Path]:
     if len(paths) > MAX_IMAGES:
         raise OcdError(f"{folder} holds more than the limit of {MAX_IMAGES:,} images. Give a part of it.")
     return dict(sorted((path.relative_to(folder).as_posix(), path) for path in paths))
-
-
-def open_image(path: Path) -> Image.Image:
-    """The picture as a viewer shows it: upright, 8-bit RGB, and on white where it is transparent."""
-    try:
-        with Image.open(path) as file:
-            image = ImageOps.exif_transpose(file)
-    except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
-        raise OcdError(f"Cannot read the image {path} ({error}). Replace or remove it.") from None
-    if image.mode == "F":
-        raise OcdError(f"{path} has floating-point pixels, whose range is unknown. Save it with 8 or 16 bits.")
-    if image.mode.startswith("I"):
-        image = Image.fromarray((np.asarray(image) // SIXTEEN_TO_EIGHT_BITS).clip(0, 255).astype(np.uint8))
-    if image.has_transparency_data:
-        image = Image.alpha_composite(Image.new("RGBA", image.size, "white"), image.convert("RGBA"))
-    return image.convert("RGB")
 
 
 def _images_below(folder: Path, visited: set[Path]) -> list[Path]:

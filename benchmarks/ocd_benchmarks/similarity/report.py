@@ -1,23 +1,24 @@
 """The context-similarity report: the paper's Figure 3, Table G.1 and appendices, with one more control."""
 
 import math
-import textwrap
 from pathlib import Path
 
 import numpy as np
 
 from ocd_benchmarks.reports.figures import BLUE, GREY, ORANGE, RED, saved_figure
-from ocd_benchmarks.reports.page import MISSING, Block, Note, Picture, Section, Table, write_report
-from ocd_benchmarks.similarity.results import Judgments, Results
+from ocd_benchmarks.reports.page import MISSING, Block, Headline, Note, Picture, Section, Table, run_table, write_report
+from ocd_benchmarks.similarity.findings import CHANCE, answer, caveats, nearness, signed
+from ocd_benchmarks.similarity.results import Judgments, SimilarityResults
 from ocd_benchmarks.similarity.run_folder import FIGURES, REPORT
 from ocd_benchmarks.similarity.search import best_of
 from ocd_benchmarks.similarity.settings import ARMS, BASELINE, CONTROL, INSENSITIVE, SENSITIVE
-from ocd_benchmarks.similarity.trials import PADDING
 from ocd_benchmarks.statistics.bootstrap import RESAMPLES, Interval
 
-CHANCE = 1 / 3
-USUAL_UNCHOSEN = 6
-FEW_CLUSTERS = 30
+METHOD = (
+    "How well does each model predict the odd one of three stimuli, given a fourth as context? The "
+    "method is that of “Context Sensitivity Improves Human-Machine Visual Alignment” (arXiv 2604.13883). "
+    "Parts of its equations are reconstructed, and the hyper-parameter values are ocdgen's own."
+)
 ARM_COLOURS = {BASELINE: BLUE, INSENSITIVE: ORANGE, SENSITIVE: RED, CONTROL: GREY}
 ARM_MEANINGS = {
     BASELINE: "The pair with the highest cosine stays; the third item is odd. Nothing is learned.",
@@ -27,106 +28,70 @@ ARM_MEANINGS = {
 }
 
 
-def write_similarity_report(results: Results, examples: list[Picture], folder: Path) -> None:
+def write_similarity_report(results: SimilarityResults, examples: list[Picture], folder: Path) -> None:
     judgments = results.judgments
     title = "Context-sensitive similarity" + (" (simulated judgments)" if judgments.trials.simulated else "")
     sections = [
         Section("Accuracy", _accuracy(results, folder / FIGURES / "accuracy.png")),
         Section("Paired differences", _differences(results)),
-        Section("Class-level upper bound", [_upper_bound(judgments)]),
+        Section("What classes alone predict", [_upper_bound(judgments)]),
         Section("Similarity with and without context", examples),
         Section("Data", _data(results)),
-        Section("Model selection", _selection(results)),
+        Section("Method", [METHOD, Table(["Arm", "How it chooses"], list(ARM_MEANINGS.items())), *_selection(results)]),
     ]
-    lead = (
-        "How well does each model predict the odd one of three stimuli, given a fourth as context? The "
-        "method is that of “Context Sensitivity Improves Human-Machine Visual Alignment” (arXiv 2604.13883). "
-        "Parts of its equations are reconstructed, and the hyper-parameter values are ocdgen's own."
-    )
-    write_report(folder / REPORT, title, sections, intro=[lead, *map(Note, caveats(results))])
+    answers = [Headline(answer(results, label)) for label in results.labels]
+    write_report(folder / REPORT, title, sections, intro=[*answers, *map(Note, caveats(results))])
 
 
-def caveats(results: Results) -> list[str]:
-    """What a reader must know before trusting the numbers."""
-    judgments, notes = results.judgments, []
-    trials, test = judgments.trials, judgments.splits["test"]
-    if trials.simulated:
-        notes.append("These judgments are simulated. They say nothing about people.")
-    if trials.classes is None:
-        notes.append("There are no class labels (--classes), so the class filter and the upper bound were skipped.")
-    repeats = np.isin(judgments.test_clusters, trials.displays()[judgments.splits["train"].trial]).sum()
-    if repeats:
-        notes.append(
-            f"{repeats:,} of {len(test):,} test triplets come from displays that were also shown in training "
-            "trials, so a model can gain by memorising. Use --split-by display to rule that out."
-        )
-    uneven = np.flatnonzero((trials.stimuli[:, 3:] != PADDING).sum(axis=1) != USUAL_UNCHOSEN)
-    if len(uneven):
-        notes.append(
-            f"{len(uneven):,} of {len(trials):,} trials do not have six unchosen references (such as "
-            f"{trials.origins[uneven[0]]}). Each gave one triplet for every unchosen reference."
-        )
-    if (clusters := len(np.unique(judgments.test_clusters))) < FEW_CLUSTERS:
-        notes.append(f"The test split has only {clusters} displays, so its intervals are rough. Try other seeds.")
-    for (label, arm), outcomes in results.searches.items():
-        if best_of(outcomes).epoch == results.settings.epochs:
-            notes.append(f"{label}, {arm}: the last epoch was the best, so more --epochs may do better.")
-    return notes
-
-
-def _accuracy(results: Results, path: Path) -> list[Block]:
+def _accuracy(results: SimilarityResults, path: Path) -> list[Block]:
     rows = []
-    for label in results.labels:
-        means = {arm: results.accuracies[label, arm].estimate for arm in ARMS}
-        gains = [f"{means[SENSITIVE] / means[arm] - 1:+.1%}" if means[arm] else None for arm in (BASELINE, INSENSITIVE)]
-        rows.append([label, *means.values(), *gains])
+    for (label, arm), found in results.accuracies.items():
+        limits = None if math.isnan(found.low) else f"[{100 * found.low:.1f}, {100 * found.high:.1f}]"
+        best = results.accuracies[label, SENSITIVE].estimate
+        compared = arm in (BASELINE, INSENSITIVE) and found.estimate
+        gain = f"{signed(best / found.estimate - 1)}%" if compared else None
+        rows.append([label, arm, f"{100 * found.estimate:.1f}", limits, gain])
     _draw_accuracy(results, path)
-    caption = "Odd-one-out accuracy on the test split, with 95% bootstrap intervals."
-    if results.judgments.upper_bound:
-        caption += " The upper bound holds only for rules that see nothing but classes."
     ties = sum(results.ties(key) for key in results.choices)
     return [
-        Picture(path, caption),
-        Table(
-            ["Embeddings", *(arm.capitalize() for arm in ARMS), "Gain on baseline", "Gain on insensitive"],
+        run_table(
+            ["Embeddings", "Arm", "Right (%)", "95% interval", "Gain"],
             rows,
-            f"Accuracy on {len(results.judgments.splits['test']):,} test triplets. Gains are the "
-            f"context-sensitive arm's, and relative. Ties count as wrong; all arms together had {ties:,}.",
+            f"Accuracy on {len(results.judgments.splits['test']):,} test triplets. Gain is the context-sensitive "
+            f"arm's over that arm, and relative. Ties count as wrong; all arms together had {ties:,}.",
         ),
-        Table(["Arm", "How it chooses"], list(ARM_MEANINGS.items())),
+        Picture(path, "Odd-one-out accuracy on the test split, with 95% bootstrap intervals."),
     ]
 
 
-def _draw_accuracy(results: Results, path: Path) -> None:
+def _draw_accuracy(results: SimilarityResults, path: Path) -> None:
     labels, bound = results.labels, results.judgments.upper_bound
-    width = 0.8 / len(ARMS)
-    with saved_figure(path, size=(max(7.5, 2.6 + 1.6 * len(labels)), 3.2)) as figure:
-        axes = figure.subplots()
-        for number, arm in enumerate(ARMS):
-            found = [results.accuracies[label, arm] for label in labels]
-            means, lows, highs = np.array([(i.estimate, i.low, i.high) for i in found]).T
-            x = np.arange(len(labels)) + (number - (len(ARMS) - 1) / 2) * width
+    simulated = " (simulated judgments)" if results.judgments.trials.simulated else ""
+    with saved_figure(path, size=(6, 0.8 + 1.4 * len(labels))) as figure:
+        for axes, label in zip(figure.subplots(len(labels), sharex=True, squeeze=False).flat, labels, strict=True):
+            found = [results.accuracies[label, arm] for arm in ARMS]
+            means, lows, highs = 100 * np.array([(i.estimate, i.low, i.high) for i in found]).T
             errors = np.abs([means - lows, highs - means]) if np.isfinite(lows).all() else None
-            axes.bar(x, means, width * 0.92, yerr=errors, color=ARM_COLOURS[arm], label=arm, zorder=2)
-            for position, mean, top in zip(x, means, np.fmax(means, highs), strict=True):
-                axes.text(position, top + 0.015, f"{mean:.2f}", ha="center", fontsize=8)
-        axes.axhline(CHANCE, color="black", linestyle=":", linewidth=1, label="chance", zorder=3)
-        if bound:
-            axes.axhline(bound.accuracy, color=GREY, linestyle="--", label="class-level upper bound", zorder=1)
-        axes.set_xticks(range(len(labels)), [textwrap.fill(label, 20) for label in labels])
-        axes.set(xlim=(-0.55, len(labels) - 0.45), ylim=(0, 1.06), ylabel="Odd-one-out accuracy")
-        axes.set_title("Simulated judgments" if results.judgments.trials.simulated else "")
-        axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
+            axes.barh(ARMS, means, 0.7, xerr=errors, color=[ARM_COLOURS[arm] for arm in ARMS])
+            axes.secondary_yaxis("right").set_ticks(range(len(ARMS)), [f"{mean:.1f}" for mean in means])
+            lines = [axes.axvline(100 * CHANCE, color="black", linestyle=":", linewidth=1, label="chance")]
+            if bound:
+                name = "the best rule on classes alone"
+                lines.append(axes.axvline(100 * bound.accuracy, color="black", linestyle="--", linewidth=1, label=name))
+            axes.set(xlim=(0, 100), ylim=(len(ARMS) - 0.4, -0.6))
+            axes.set_title(label + simulated, loc="left")
+        axes.set_xlabel("Test triplets right (%)")
+        figure.legend(handles=lines, loc="outside lower center", ncols=2)
 
 
-def _differences(results: Results) -> list[Block]:
+def _differences(results: SimilarityResults) -> list[Block]:
     within, between = [], []
     for ((label, arm), (other_label, other_arm)), interval in results.differences.items():
         if label == other_label:
             within.append([label, f"{arm} − {other_arm}", *_interval_cells(interval)])
         elif arm == SENSITIVE:
             between.append([f"{label} − {other_label}", *_interval_cells(interval)])
-    columns = ["Difference", "95% interval", "Excludes zero"]
+    columns = ["Points", "95% interval", "Excludes zero"]
     clusters = len(np.unique(results.judgments.test_clusters))
     method = (
         f"Paired percentile bootstrap with {RESAMPLES:,} resamples of the {clusters:,} test displays, "
@@ -134,14 +99,15 @@ def _differences(results: Results) -> list[Block]:
         "corrected for multiple comparisons."
     )
     blocks: list[Block] = [
-        "Participants chose two references for being like the query, so nearness to the query alone predicts "
-        "much of the answer. The context network adds to that only if it also beats context-distance.",
-        Table(["Embeddings", "Arms", *columns], within, method),
+        "The two references were chosen for being like the query, so nearness to the query may give the answer "
+        "away. The context network adds to that only if it also beats context-distance.",
+        *(nearness(results, label) for label in results.labels),
+        run_table(["Embeddings", "Arms", *columns], within, method),
     ]
     blocks += [
         "The context-sensitive model can also gain from its low-rank projection alone, whatever the context. "
         "What it loses when the test contexts are shuffled shows whether it uses them.",
-        Table(
+        run_table(
             ["Embeddings", "True − shuffled contexts", *columns[1:]],
             [[label, *_interval_cells(results.context_effect(label))] for label in results.labels],
         ),
@@ -153,9 +119,9 @@ def _differences(results: Results) -> list[Block]:
 
 def _interval_cells(interval: Interval) -> list[str]:
     if math.isnan(interval.low):
-        return [f"{interval.estimate:+.3f}", MISSING, MISSING]
-    limits = f"[{interval.low:+.3f}, {interval.high:+.3f}]"
-    return [f"{interval.estimate:+.3f}", limits, "yes" if interval.excludes_zero else "no"]
+        return [signed(interval.estimate), MISSING, MISSING]
+    limits = f"[{signed(interval.low)}, {signed(interval.high)}]"
+    return [signed(interval.estimate), limits, "yes" if interval.excludes_zero else "no"]
 
 
 def _upper_bound(judgments: Judgments) -> str:
@@ -165,14 +131,15 @@ def _upper_bound(judgments: Judgments) -> str:
     if bound is None:
         return "It cannot be estimated: no triplet and context occur twice with the same classes."
     return (
-        f"The upper bound is {bound.accuracy:.3f}. Triplets of all splits are grouped by the classes of "
-        "their items and context; this is the mean share of the commonest answer in the "
+        f"The best rule that sees only classes gets {bound.accuracy:.1%}. The paper calls this the upper bound, but it "
+        "does not bound these arms, which tell apart the stimuli of one class. Triplets of all splits are grouped "
+        "by the classes of their items and context; this is the mean share of the commonest answer in the "
         f"{bound.groups:,} groups with several answers ({bound.responses / bound.groups:.1f} on average). "
-        "Small groups bias it upwards, and a model that tells apart the stimuli of one class can pass it."
+        "Small groups bias it upwards."
     )
 
 
-def _data(results: Results) -> list[Block]:
+def _data(results: SimilarityResults) -> list[Block]:
     judgments = results.judgments
     trials = judgments.trials
     rows = []
@@ -188,14 +155,12 @@ def _data(results: Results) -> list[Block]:
         Table(
             ["Split", "Participants", "Trials", "Triplets"],
             rows,
-            f"{unit} were split whole, 80/10/10, with seed {results.settings.seed}. "
-            "Test triplets that also arise, with the same context, from a training trial: "
-            f"{judgments.test_seen_in_training:,}.",
+            f"{unit} were split whole, 80/10/10, with seed {results.settings.seed}.",
         ),
     ]
 
 
-def _selection(results: Results) -> list[Block]:
+def _selection(results: SimilarityResults) -> list[Block]:
     settings, rows = results.settings, []
     for (label, arm), outcomes in results.searches.items():
         best = best_of(outcomes)
@@ -221,4 +186,4 @@ def _selection(results: Results) -> list[Block]:
         f"batches of about {batch_size:,} triplets. Only these were tested. τ is the temperature, λ₁ the "
         "transform penalty and λ₂ the context penalty. search.csv lists every candidate."
     )
-    return [Table(columns, rows, caption)]
+    return [run_table(columns, rows, caption)]

@@ -8,19 +8,19 @@ from pathlib import Path
 
 import numpy as np
 
-from ocd_benchmarks.similarity.search import Outcome, best_of
+from ocd_benchmarks.similarity.search import SearchOutcome, best_of
 from ocd_benchmarks.similarity.settings import (
     ARMS,
     BASELINE,
     CONTROL,
     INSENSITIVE,
     SENSITIVE,
-    Candidate,
+    GridPoint,
     Settings,
 )
 from ocd_benchmarks.similarity.trial_files import TRIAL_COLUMNS
 from ocd_benchmarks.similarity.trials import PADDING, Trials
-from ocd_benchmarks.similarity.triplets import Triplets, UpperBound, count_seen
+from ocd_benchmarks.similarity.triplets import Triplets, UpperBound, seen_in
 from ocd_benchmarks.statistics.bootstrap import Interval, mean_interval, paired_interval
 from ocd_benchmarks.tables import write_table
 from ocd_models.similarity import NO_CHOICE
@@ -52,12 +52,13 @@ class Judgments:
         return self.trials.displays()[self.splits["test"].trial]
 
     @cached_property
-    def test_seen_in_training(self) -> int:
-        return count_seen(self.splits["test"], self.splits["train"])
+    def test_seen_in_training(self) -> np.ndarray:
+        """(n,) which test triplets also arise, with the same context, from a training trial."""
+        return seen_in(self.splits["test"], self.splits["train"])
 
 
 @dataclass(frozen=True)
-class Results:
+class SimilarityResults:
     """`choices[key]` is (n,): the position that an arm chose in each test triplet, or −1 for a tie.
 
     `wrong_context[label]` is the same for the context-sensitive model, given other trials' contexts.
@@ -67,7 +68,7 @@ class Results:
     settings: Settings
     choices: dict[Key, np.ndarray] = field(default_factory=dict)
     wrong_context: dict[str, np.ndarray] = field(default_factory=dict)
-    searches: dict[Key, list[Outcome]] = field(default_factory=dict)
+    searches: dict[Key, list[SearchOutcome]] = field(default_factory=dict)
 
     @property
     def labels(self) -> list[str]:
@@ -107,7 +108,7 @@ class Results:
         ]
 
 
-def write_tables(results: Results, folder: Path) -> None:
+def write_tables(results: SimilarityResults, folder: Path) -> None:
     summary = results.summary()
     intervals = [
         row | {"low": interval.low, "high": interval.high, "ties": results.ties(key)}
@@ -118,7 +119,7 @@ def write_tables(results: Results, folder: Path) -> None:
         dict(zip(compared, [*one, *other, interval.estimate, interval.low, interval.high], strict=True))
         for (one, other), interval in results.differences.items()
     ]
-    searched = ["embeddings", "arm", *(setting.name for setting in fields(Candidate))]
+    searched = ["embeddings", "arm", *(setting.name for setting in fields(GridPoint))]
     searched += ["epochs_run", "best_epoch", "validation_accuracy", "selected"]
     predicted = ["embeddings", "trial", "participant", "context", "a", "b", "c", "odd", *ARMS]
     write_table(folder / "summary.csv", list(summary[0]), summary)
@@ -129,7 +130,7 @@ def write_tables(results: Results, folder: Path) -> None:
     write_table(folder / "predictions.csv", predicted, _prediction_rows(results))
 
 
-def _search_rows(results: Results) -> Iterator[dict[str, object]]:
+def _search_rows(results: SimilarityResults) -> Iterator[dict[str, object]]:
     for (label, arm), outcomes in results.searches.items():
         for outcome in outcomes:
             yield asdict(outcome.candidate) | {
@@ -152,7 +153,7 @@ def _split_rows(judgments: Judgments) -> Iterator[dict[str, object]]:
         yield {**dict(zip(TRIAL_COLUMNS, values, strict=True)), **place}
 
 
-def _prediction_rows(results: Results) -> Iterator[dict[str, object]]:
+def _prediction_rows(results: SimilarityResults) -> Iterator[dict[str, object]]:
     trials, test = results.judgments.trials, results.judgments.splits["test"]
     for label, row in itertools.product(results.labels, range(len(test))):
         names = [trials.names[item] for item in test.items[row]]

@@ -2,15 +2,17 @@
 
 import hashlib
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from ocd_benchmarks.similarity.settings import Settings
 from ocdgen.errors import OcdError
-from ocdgen.files import write_atomic
+from ocdgen.files import claimed, first_difference, write_atomic
 
 FORMAT_VERSION = 1
 KIND = "context-similarity"
@@ -42,40 +44,33 @@ def digest(*arrays: np.ndarray) -> str:
     return hashed.hexdigest()
 
 
-def claim(folder: Path, settings: Settings, triplets: str, embeddings: dict[str, str]) -> None:
-    """Record this run in `folder`, given the digests of its triplets and of each embeddings file.
+@contextmanager
+def claimed_for_run(folder: Path, settings: Settings, triplets: str, embeddings: dict[str, str]) -> Iterator[None]:
+    """Hold `folder` and record this run there, given the digests of its triplets and of each embeddings file.
 
     A folder that holds the same run is taken up again, and may gain embeddings. Any other is refused.
     """
     record = {"kind": KIND, "format_version": FORMAT_VERSION, "settings": asdict(settings)}
-    text = json.dumps(record | {"triplets": triplets, "embeddings": embeddings}, indent=2, default=list)
-    if (folder / RECORD).exists():
-        if difference := _difference(folder / RECORD, json.loads(text)):
-            raise OcdError(f"{folder} holds {difference}. Choose another --out.")
-    else:
-        ours = [MODELS, FIGURES, REPORT, *(f"{table}.csv" for table in TABLES)]
-        if taken := [name for name in ours if (folder / name).exists()]:
-            raise OcdError(f"{folder} already holds {taken[0]}, which this run would write. Choose another --out.")
-    write_atomic(folder / RECORD, text + "\n")
+    text = json.dumps(record | {"triplets": triplets, "embeddings": embeddings}, indent=2)
+    writes = [MODELS, FIGURES, REPORT, *(f"{table}.csv" for table in TABLES)]
+    with claimed(folder, writes, record=RECORD, differs=partial(_difference, wanted=json.loads(text))):
+        write_atomic(folder / RECORD, text + "\n")
+        yield
 
 
-def _difference(path: Path, wanted: dict) -> str | None:
-    try:
-        stored = json.loads(path.read_bytes())
-        if stored["kind"] != KIND:
-            return "a run of another benchmark"
-        if stored["format_version"] != FORMAT_VERSION:
-            return f"a run in format version {stored['format_version']}, which this release cannot go on with"
-        for name, value in wanted["settings"].items():
-            if stored["settings"][name] != value:
-                return f"a run with {name} {_shown(stored['settings'][name])}, not {_shown(value)}"
-        if stored["triplets"] != wanted["triplets"]:
-            return "a run on other trials or class labels"
-        for label, vectors in stored["embeddings"].items():
-            if wanted["embeddings"].get(label) != vectors:
-                return f"results for the embeddings {label!r}, which have changed or are left out"
-    except (ValueError, KeyError, TypeError, AttributeError):
-        return f"a {RECORD} that is damaged or is not this benchmark's"
+def _difference(stored: dict, wanted: dict) -> str | None:
+    if stored["kind"] != KIND:
+        return "a run of another benchmark"
+    if stored["format_version"] != FORMAT_VERSION:
+        return f"a run in format version {stored['format_version']}, which this release cannot go on with"
+    if setting := first_difference(stored["settings"], wanted["settings"]):
+        name, there, here = setting
+        return f"a run with {name} {_shown(there)}, not {_shown(here)}"
+    if stored["triplets"] != wanted["triplets"]:
+        return "a run on other trials or class labels"
+    for label, vectors in stored["embeddings"].items():
+        if wanted["embeddings"].get(label) != vectors:
+            return f"results for the embeddings {label!r}, which have changed or are left out"
     return None
 
 

@@ -4,8 +4,8 @@ import json
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from ocd_benchmarks.similarity.settings import Candidate
-from ocd_benchmarks.similarity.training import Problem, Trainer
+from ocd_benchmarks.similarity.settings import GridPoint
+from ocd_benchmarks.similarity.training import CandidateTrainer, TrainingData
 from ocd_models.similarity import SimilarityModel, load_model
 from ocdgen.errors import OcdError
 from ocdgen.files import write_atomic
@@ -13,10 +13,10 @@ from ocdgen.terminal import progress
 
 
 @dataclass(frozen=True)
-class Outcome:
+class SearchOutcome:
     """A trained candidate. `history[e]` is its validation accuracy after e epochs."""
 
-    candidate: Candidate
+    candidate: GridPoint
     history: list[float]
 
     @property
@@ -28,12 +28,12 @@ class Outcome:
         return self.history.index(self.accuracy)
 
 
-def best_of(outcomes: list[Outcome]) -> Outcome:
+def best_of(outcomes: list[SearchOutcome]) -> SearchOutcome:
     """The highest validation accuracy; the earliest in the grid among equals."""
     return max(outcomes, key=lambda outcome: outcome.accuracy)
 
 
-def search(problem: Problem, arm: str, folder: Path, *, show: bool) -> tuple[SimilarityModel, list[Outcome]]:
+def search(problem: TrainingData, arm: str, folder: Path, *, show: bool) -> tuple[SimilarityModel, list[SearchOutcome]]:
     """Train every candidate of `arm`, and return the best model, saved as `folder/ARM.safetensors`."""
     candidates = problem.settings.candidates(arm, problem.vectors.shape[1])
     work, final = folder / "search", folder / f"{arm}.safetensors"
@@ -41,7 +41,7 @@ def search(problem: Problem, arm: str, folder: Path, *, show: bool) -> tuple[Sim
     outcomes = _read_outcomes(record)
     epochs = problem.settings.epochs
 
-    def weights(outcome: Outcome) -> Path:
+    def weights(outcome: SearchOutcome) -> Path:
         return work / f"{arm}-{candidates.index(outcome.candidate)}.safetensors"
 
     def keep_only_the_best() -> None:
@@ -51,9 +51,9 @@ def search(problem: Problem, arm: str, folder: Path, *, show: bool) -> tuple[Sim
     label = f"{folder.name}, {arm} (epochs, over a grid of {len(candidates)})"
     with progress(label, len(candidates) * epochs, done=len(outcomes) * epochs, show=show) as advance:
         for number in range(len(outcomes), len(candidates)):
-            trainer = Trainer(problem, candidates[number])
+            trainer = CandidateTrainer(problem, candidates[number])
             model = trainer.fit(work / f"{arm}-{number}-checkpoint.safetensors", advance)
-            outcomes.append(Outcome(candidates[number], trainer.history))
+            outcomes.append(SearchOutcome(candidates[number], trainer.history))
             if best_of(outcomes) is outcomes[-1]:
                 model.save(weights(outcomes[-1]))
             write_atomic(record, json.dumps([asdict(outcome) for outcome in outcomes]))
@@ -67,11 +67,11 @@ def search(problem: Problem, arm: str, folder: Path, *, show: bool) -> tuple[Sim
         raise OcdError(f"{final} is missing or damaged. Delete {record} to train it again.") from None
 
 
-def _read_outcomes(record: Path) -> list[Outcome]:
+def _read_outcomes(record: Path) -> list[SearchOutcome]:
     if not record.exists():
         return []
     try:
         entries = json.loads(record.read_bytes())
-        return [Outcome(Candidate(**entry["candidate"]), entry["history"]) for entry in entries]
+        return [SearchOutcome(GridPoint(**entry["candidate"]), entry["history"]) for entry in entries]
     except (ValueError, KeyError, TypeError):
         raise OcdError(f"{record} is damaged. Delete it to search again.") from None

@@ -5,6 +5,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from ocd_benchmarks.plain_values import make_plain, whole
 from ocdgen.errors import OcdError, pick
 
 BASELINE = "baseline"
@@ -12,13 +13,14 @@ INSENSITIVE = "context-insensitive"
 SENSITIVE = "context-sensitive"
 CONTROL = "context-distance"
 ARMS = (BASELINE, INSENSITIVE, SENSITIVE, CONTROL)
-SPLIT_UNITS = ("participant", "display")
+SPLIT_UNITS = ("auto", "display", "participant")
 BACKBONES = {
     "dinov2-b": "facebook/dinov2-base",
     "siglip-b": "google/siglip-base-patch16-224",
     "vit-b": "google/vit-base-patch16-224",
 }
 
+GRID_AXES = ("ranks", "temperatures", "transform_penalties", "context_penalties", "learning_rates")
 DEFAULT_RANKS = (8, 16)
 MAX_CANDIDATES = 1000
 MAX_CONTEXT_WEIGHTS = 300_000_000
@@ -27,7 +29,7 @@ BATCH_SIZE_RANGE = (32, 2048)
 
 
 @dataclass(frozen=True)
-class Candidate:
+class GridPoint:
     """One point of the grid. The context-insensitive arm has no rank and no context penalty."""
 
     learning_rate: float
@@ -43,6 +45,7 @@ class Settings:
 
     ranks: empty means 8 and 16, or as near as the embeddings' length allows. patience: epochs without a
     better validation accuracy before a candidate stops; 0 never stops. batch_size: None suits it to the data.
+    split_by: `auto` never lets a display fall on both sides; `participant` is the paper's split, which may.
     """
 
     ranks: Sequence[int] = ()
@@ -53,10 +56,15 @@ class Settings:
     epochs: int = 50
     patience: int = 10
     batch_size: int | None = None
-    split_by: str = "participant"
+    split_by: str = "auto"
     seed: int = 0
 
     def __post_init__(self) -> None:
+        make_plain(self, "epochs", "patience", "batch_size", "seed")
+        for axis in GRID_AXES:
+            given = getattr(self, axis)
+            values = given if isinstance(given, tuple) else (given,)
+            object.__setattr__(self, axis, tuple(whole("--rank", n) for n in values) if axis == "ranks" else values)
         object.__setattr__(self, "split_by", pick("--split-by", self.split_by, SPLIT_UNITS))
         _require("--temperature", self.temperatures, above_zero=True)
         _require("--learning-rate", self.learning_rates, above_zero=True)
@@ -72,7 +80,7 @@ class Settings:
         smallest, largest = BATCH_SIZE_RANGE
         return self.batch_size or min(max(triplets // BATCHES_AN_EPOCH, smallest), largest)
 
-    def candidates(self, arm: str, dimensions: int) -> list[Candidate]:
+    def candidates(self, arm: str, dimensions: int) -> list[GridPoint]:
         """The grid for a trained arm, on embeddings of that length."""
         axes: list[Sequence] = [self.learning_rates, self.temperatures, self.transform_penalties]
         if arm == SENSITIVE:
@@ -80,7 +88,7 @@ class Settings:
         axes = [sorted(set(axis)) for axis in axes]
         if math.prod(map(len, axes)) > MAX_CANDIDATES:
             raise OcdError(f"The grid has more than the limit of {MAX_CANDIDATES} points. Give fewer values.")
-        return [Candidate(*values) for values in itertools.product(*axes)]
+        return [GridPoint(*values) for values in itertools.product(*axes)]
 
     def _ranks_for(self, dimensions: int) -> Sequence[int]:
         ranks = self.ranks or [min(rank, dimensions - 1) for rank in DEFAULT_RANKS]

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ocd_benchmarks.plain_values import whole
 from ocd_benchmarks.similarity.trial_files import TRIAL_COLUMNS
 from ocd_benchmarks.similarity.trials import SIMULATED_PREFIX
 from ocd_benchmarks.tables import write_table
@@ -31,6 +32,8 @@ def simulate_trials(
     `rule(query, references)` takes indices into `names` and returns the (8, 8) scores of the pairs; Gumbel
     noise of the scale `noise` is added. Participants are named `simulated-N`, which reports point out.
     """
+    names, seed = [str(name) for name in names], whole("seed", seed)
+    trials, participants = whole("trials", trials), whole("participants", participants)
     if Path(out).exists():
         raise OcdError(f"{out} already exists. Choose another file.")
     if len(names) <= REFERENCES:
@@ -41,7 +44,7 @@ def simulate_trials(
     for number in range(trials):
         shown = rng.choice(len(names), REFERENCES + 1, replace=False)
         query, references = int(shown[0]), shown[1:]
-        best = np.argmax(rule(query, references)[pairs] + noise * rng.gumbel(size=len(pairs[0])))
+        best = np.argmax(np.asarray(rule(query, references))[pairs] + noise * rng.gumbel(size=len(pairs[0])))
         chosen = [pairs[0][best], pairs[1][best]]
         first, second = (names[i] for i in references[chosen].tolist())
         others = "|".join(names[i] for i in np.delete(references, chosen).tolist())

@@ -14,7 +14,7 @@ import torch
 from torch import Tensor
 
 from ocd_benchmarks.similarity.batches import grouped_batches
-from ocd_benchmarks.similarity.settings import Candidate, Settings
+from ocd_benchmarks.similarity.settings import GridPoint, Settings
 from ocd_benchmarks.similarity.triplets import Triplets
 from ocd_models.similarity import (
     ContextInsensitiveSimilarity,
@@ -34,7 +34,7 @@ CHECKPOINT_INTERVAL_S = 30.0
 
 
 @dataclass(frozen=True)
-class Problem:
+class TrainingData:
     """What training may see: the stimuli's vectors (n, d), on their device, and no test triplet."""
 
     vectors: Tensor
@@ -43,10 +43,10 @@ class Problem:
     settings: Settings
 
 
-class Trainer:
+class CandidateTrainer:
     """One candidate on its way. `history[e]` is the validation accuracy after e epochs."""
 
-    def __init__(self, problem: Problem, candidate: Candidate) -> None:
+    def __init__(self, problem: TrainingData, candidate: GridPoint) -> None:
         self.problem = problem
         self.candidate = candidate
         self.model = _new_model(problem, candidate)
@@ -151,7 +151,7 @@ def _choices(score: Callable[[TripletBatch], Tensor], triplets: Triplets, device
     return choices
 
 
-def _new_model(problem: Problem, candidate: Candidate) -> ContextInsensitiveSimilarity:
+def _new_model(problem: TrainingData, candidate: GridPoint) -> ContextInsensitiveSimilarity:
     dimensions, seed = problem.vectors.shape[1], stable_hash(problem.settings.seed, "weights")
     model = (
         ContextInsensitiveSimilarity(dimensions, candidate.temperature)

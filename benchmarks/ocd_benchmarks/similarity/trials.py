@@ -10,6 +10,7 @@ import numpy as np
 from ocdgen.errors import OcdError
 
 PADDING = -1
+NO_CLASS = ""
 MAX_TRIALS = 2_000_000
 MAX_UNCHOSEN = 30
 SIMULATED_PREFIX = "simulated"
@@ -21,7 +22,8 @@ class Trials:
 
     names: the stimuli, sorted. stimuli: (n, 3 + k) indices into `names`: the query, the first and second
     choice, then the unchosen, padded with −1. participants, origins: (n,) who answered, and where the trial
-    is written. classes: a label for each name, or None. unlisted: ids that the file's own list lacks.
+    is written. classes: a label or `NO_CLASS` for each name, or None. unlisted: ids that the file's own list
+    lacks. notes: what a reader should know of how the files were read.
     """
 
     names: list[str]
@@ -32,6 +34,7 @@ class Trials:
     catch_trials: int
     other_tasks: int
     unlisted: tuple[str, ...] = ()
+    notes: tuple[str, ...] = ()
 
     def __len__(self) -> int:
         return len(self.stimuli)
@@ -103,7 +106,7 @@ class TrialCollector:
             stimuli=stimuli[order],
             participants=[self._participants[row] for row in order],
             origins=[self._origins[row] for row in order],
-            classes=None if classes is None else [classes.get(name, "") for name in names],
+            classes=None if classes is None else [classes.get(name, NO_CLASS) for name in names],
             catch_trials=self.catch_trials,
             other_tasks=self.other_tasks,
             unlisted=tuple(sorted(set(unlisted) & set(names))),

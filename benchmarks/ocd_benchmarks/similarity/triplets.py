@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ocd_benchmarks.similarity.trials import PADDING, Trials
+from ocd_benchmarks.similarity.trials import NO_CLASS, PADDING, Trials
 from ocdgen.errors import OcdError
 from ocdgen.seeding import stream
 
@@ -57,6 +57,13 @@ def drop_same_class(triplets: Triplets, classes: list[str]) -> Triplets:
     return triplets.select((first != second) & (first != third) & (second != third))
 
 
+def split_unit(trials: Trials, asked: str) -> str:
+    """`asked`, or for `auto` the paper's split where that keeps every display on one side, else `display`."""
+    if asked != "auto":
+        return asked
+    return "display" if trials.displays().max() + 1 < len(trials) else "participant"
+
+
 def split_triplets(triplets: Triplets, trials: Trials, split_by: str, seed: int) -> dict[str, Triplets]:
     """Train, validation and test triplets, 80/10/10 by whole trials within participant, or by display."""
     by_display = split_by == "display"
@@ -82,11 +89,11 @@ def shuffle_contexts(triplets: Triplets, seed: int) -> Triplets:
     return replace(triplets, context=stream(seed, "shuffled contexts").permutation(triplets.context))
 
 
-def count_seen(test: Triplets, train: Triplets) -> int:
-    """How many of `test` also stand in `train` with the same context, whatever the answer."""
+def seen_in(test: Triplets, train: Triplets) -> np.ndarray:
+    """(n,) which of `test` also stand in `train` with the same context, whatever the answer."""
     questions = [np.column_stack([part.context, np.sort(part.items, axis=1)]) for part in (test, train)]
     numbers = np.unique(np.concatenate(questions), axis=0, return_inverse=True)[1].ravel()
-    return int(np.isin(numbers[: len(test)], numbers[len(test) :]).sum())
+    return np.isin(numbers[: len(test)], numbers[len(test) :])
 
 
 def class_upper_bound(triplets: Triplets, classes: list[str]) -> UpperBound | None:
@@ -106,4 +113,6 @@ def class_upper_bound(triplets: Triplets, classes: list[str]) -> UpperBound | No
 
 
 def _class_numbers(classes: list[str]) -> np.ndarray:
-    return np.unique(classes, return_inverse=True)[1]
+    """A stimulus without a label is a class of its own."""
+    numbers = np.unique(classes, return_inverse=True)[1]
+    return np.where(np.equal(classes, NO_CLASS), len(classes) + np.arange(len(classes)), numbers)
