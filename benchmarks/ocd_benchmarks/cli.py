@@ -17,7 +17,7 @@ def main() -> None:
 
 @main.group(cls=Group)
 def run() -> None:
-    """Train and test a model, and write its report."""
+    """Test a model, training it first if it is one of ours, and write its report."""
 
 
 main.add_command(judge)
@@ -26,5 +26,5 @@ main.add_command(similarity.embed)
 run.add_command(similarity.context_similarity)
 for command in (*training.MODEL_COMMANDS, *outside.MODEL_COMMANDS):
     run.add_command(command)
-for command in (checkpoints.evaluate, checkpoints.predict, scoring.score, report.report):
+for command in (checkpoints.evaluate, checkpoints.predict, scoring.views, scoring.score, report.report):
     main.add_command(command)

@@ -1,7 +1,10 @@
+import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from PIL import Image
 from scipy.io import savemat
@@ -9,6 +12,8 @@ from scipy.io import savemat
 from ocd_benchmarks.recognition.labels import paper_labels, share_classes
 from ocd_benchmarks.recognition.sources.load import load_targets
 from ocd_benchmarks.runs.format import read_run
+from ocd_benchmarks.runs.targets import TargetSet
+from ocd_benchmarks.runs.vocabulary import Vocabulary
 from ocdgen.catalog import catalog
 
 pytestmark = pytest.mark.usefixtures("no_report")
@@ -65,9 +70,14 @@ def test_bad_predictions_get_a_clear_message(score, right, tmp_path, edit, messa
     assert not (tmp_path / "out").exists()
 
 
-def test_missing_predictions_are_counted_when_allowed(score, right):
-    run = score(right[3:], "--allow-missing")
-    assert (len(run.trials), run.info.notes) == (61, ["3 test targets have no prediction."])
+def test_no_answer_is_a_wrong_answer(score, targets):
+    """A detector's misses, removed or left blank, must not turn its worst condition into its best."""
+    missed = [target.id for target in targets if target.condition == "gravity"][:6]
+    lines = [f"{t.id},{t.class_name}" for t in targets if t.id not in missed] + [f"{missed[0]},", f"{missed[1]},NA"]
+    run = score(lines, "--allow-missing")
+    assert run.trials.groupby("condition").correct.mean().to_dict().items() >= {"gravity": 0.25, "normal": 1}.items()
+    assert set(run.trials.id[run.trials.outcome == "no-answer"]) == set(missed)
+    assert run.info.notes == ["6 of 64 trials have no answer, and count as wrong."]
 
 
 def test_other_results_are_replaced_only_when_asked(score, right, targets):
@@ -78,21 +88,143 @@ def test_other_results_are_replaced_only_when_asked(score, right, targets):
     assert score(mugs, "--overwrite").trials.correct.mean() == 0.25
 
 
-def test_predictions_in_cocos_names_are_scored_on_the_shared_classes(score, targets):
-    run = score([f"{t.id},{'cup' if t.class_name == 'mug' else 'cake'}" for t in targets])
+def test_only_the_stated_labels_decide_which_images_are_marked(score, targets):
+    lines = [f"{t.id},{'cup' if t.class_name == 'mug' else 'cake'}" for t in targets]
+    run = score(lines)
+    assert (len(run.trials), run.trials.correct.mean()) == (64, 0.75) and "--labels coco" in run.info.notes[0]
+    run = score(lines, "--labels", "coco", "--overwrite")
     assert run.trials.correct.all() and set(run.trials.class_name) == {"mug", "pie", "poundcake"}
-    assert "16 test targets were left out" in run.info.notes[0]
+    assert run.info.unnamed_classes == ["plate"]
 
 
 def test_a_coco_model_may_answer_a_class_that_this_dataset_lacks(score, targets):
-    run = score([f"{t.id},{'cup' if t.class_name == 'mug' else 'cell phone'}" for t in targets])
+    run = score([f"{t.id},{'cup' if t.class_name == 'mug' else 'zebra'}" for t in targets], "--labels", "coco")
     assert run.trials.correct.mean() == pytest.approx(1 / 3)
+
+
+def test_every_listed_name_is_right_for_its_class():
+    data = TargetSet("ocdgen", Path(), (), {name: entry.names[0] for name, entry in catalog().items()})
+    vocabulary = Vocabulary(data)
+    for name, entry in catalog().items():
+        for word in (name, *entry.names):
+            assert name in vocabulary.classes_named(word.upper())
+            assert name in vocabulary.classes_in(f"The object in the red box is probably a small {word}.")
+        assert not entry.coco_name or name in vocabulary.classes_named(entry.coco_name)
+
+
+def test_sentences_are_marked_and_unknown_words_are_wrong(score, targets):
+    said = {"mug": "It looks like a red Cup.", "pie": "An apple pie on a plate", "plate": "Frisbee", "poundcake": "=?"}
+    run = score([f"{t.id},{said[t.class_name]}" for t in targets], "--free-text", header="id,answer")
+    first = run.trials.groupby("class_name").first()
+    assert first.correct.to_dict() == {"mug": True, "pie": True, "plate": False, "poundcake": False}
+    assert list(first.loc["mug", ["prediction", "text"]]) == ["mug", said["mug"]]
+    assert "32 of 64 answers name no one class" in run.info.notes[0] and "'Frisbee' (16)" in run.info.notes[0]
+
+
+def test_a_probability_may_be_rounded_past_one(score, right):
+    assert set(score([f"{line},1.00001" for line in right], header="id,prediction,probability").trials.probability) == {
+        1
+    }
+    score([f"{line},87" for line in right], header="id,prediction,probability", fails="from 0 to 1")
+
+
+@pytest.mark.parametrize("first", [0, 1])
+def test_numbers_count_as_in_the_exports_or_the_annotations(score, targets, first):
+    classes = ["mug", "pie", "plate", "poundcake"]
+    assert score([f"{t.id},{classes.index(t.class_name) + first}.0" for t in targets]).trials.correct.all()
+
+
+def test_numbers_that_fit_both_ways_are_not_guessed(score, targets):
+    ones = [f"{target.id},1" for target in targets]
+    score(ones, fails="indices (0 is mug) or category ids (1 is mug)")
+    score([f"{target.id},7" for target in targets], fails="7 numbers none of the 4 classes")
+    assert set(score(ones, "--numbering", "index").trials.prediction) == {"pie"}
+
+
+def test_a_prediction_for_a_crowd_is_passed_over(score, coco_file):
+    file = coco_file(change=lambda coco: coco["annotations"][0].update(iscrowd=1))
+    run = score([f"{n},{('cup', 'cake', 'zebra')[n % 3]}" for n in range(18)], data=file)
+    assert run.trials.correct.sum() == len(run.trials) == 17 and "crowd" in run.info.notes[0]
+
+
+def test_files_as_pandas_and_r_write_them(score, benchmarks, dataset, targets, tmp_path):
+    table = pd.DataFrame({"id": [t.id for t in targets], "prediction": [None, *(t.class_name for t in targets[1:])]})
+    table.to_csv(tmp_path / "a.csv")
+    table.to_json(tmp_path / "b.json", orient="records")
+    table.to_json(tmp_path / "c.jsonl", orient="records", lines=True)
+    rows = [f'"{n}";"{t.id}";{t.class_name if n else "NA"};{"0,5" if n else "NA"}' for n, t in enumerate(targets)]
+    (tmp_path / "d.csv").write_text("\n".join(['"";"id";"prediction";"probability"', *rows]))
+    for name in ("a.csv", "b.json", "c.jsonl", "d.csv"):
+        benchmarks("score", "--data", dataset, "--predictions", tmp_path / name, "--out", tmp_path / name[0])
+        assert list(read_run(tmp_path / name[0]).trials.correct) == [False] + [True] * 63
+
+
+def test_coco_results_are_hits_mislabels_and_misses(benchmarks, coco_file, tmp_path):
+    def found(image, category, score, box=(1, 21, 40, 30)):
+        return {"image_id": image, "category_id": category, "bbox": box, "score": score}
+
+    def cups(results, *flags, fails=None):
+        (tmp_path / "results.json").write_text(json.dumps(results))
+        files = ("--data", file, "--predictions", tmp_path / "results.json", "--out", tmp_path / "out")
+        benchmarks("score", *files, "--overwrite", *flags, fails=fails)
+        return None if fails else read_run(tmp_path / "out").trials.query("class_name == 'cup'")
+
+    file = coco_file()
+    results = [
+        found(0, 0, 0.9),
+        found(1, 20, 0.8),
+        found(1, 0, 0.6),
+        found(2, 0, 0.3),
+        found(3, 0, 1, (30, 20, 40, 30)),
+    ]
+    trials = cups(results)
+    assert list(trials.outcome) == ["hit", "mislabel", "miss", "miss", "miss", "miss"]
+    assert list(trials.true_score) == [0.9, 0.6, 0.3, 0, 0, 0] and trials.correct.sum() == 1
+    assert list(cups(results, "--threshold", 0.2).outcome)[2] == "hit"
+    cups([found(0, 47, 0.9)], fails="add --labels coco")
+    assert cups([found(0, 47, 0.9)], "--labels", "coco").outcome.iloc[0] == "hit"
+
+
+def test_a_file_name_does_not_say_whose_answers_they_are(score, right):
+    first, second = score(right).info, score(right, "--name", "mine").info
+    assert not first.same_subject(first) and not first.same_subject(second) and second.same_subject(second)
+
+
+def test_a_null_in_the_authors_files_is_a_wrong_answer(benchmarks, coco_file, tmp_path):
+    names = ("cup", "cake", "zebra")
+    rows = [[n, 1, 1, names[n % 3], 1, names[n % 3]] for n in range(18)]
+    rows[4][1], rows[4][4], rows[4][5] = 0, None, None
+    file = tmp_path / "exp_I_individual_scores.json"
+    file.write_text(json.dumps(rows))
+    benchmarks("score", "--data", coco_file(), "--predictions", file, "--out", tmp_path / "out")
+    run = read_run(tmp_path / "out")
+    assert list(run.trials.id[~run.trials.correct]) == ["4"] and run.name.startswith(tmp_path.name)
+
+
+def test_pictures_written_for_elsewhere_come_back_in_their_views(benchmarks, dataset, targets, tmp_path):
+    options = ("--data", dataset, "--view", "masked", "--blur", "0,3", "--same-target", "--sets", 1)
+    benchmarks("views", *options, "--out", tmp_path / "views")
+    lines = [json.loads(line) for line in (tmp_path / "views" / "questions.jsonl").read_text().splitlines()]
+    by_colour = {(220, 40, 40): "a mug", (40, 200, 40): "a pie"}
+    answers = [
+        {"id": line["id"], "answer": by_colour.get(Image.open(tmp_path / "views" / line["image"]).getpixel((2, 2)))}
+        for line in lines
+    ]
+    assert not any(word in line["image"] + line["question"] for line in lines for word in ("mug", "normal"))
+    (tmp_path / "answers.jsonl").write_text("\n".join(map(json.dumps, answers)))
+    flags = ("--predictions", tmp_path / "answers.jsonl", "--free-text", "--out", tmp_path / "out")
+    benchmarks("score", "--data", dataset, *flags, fails="is of a further view")
+    benchmarks("score", *options, *flags)
+    run = read_run(tmp_path / "out")
+    assert (len(run.trials), run.trials.correct.mean(), run.other_trials.correct.mean()) == (32, 0.5, 0.5)
+    assert run.info.view.label == "masked, same target" and set(run.other_trials.blur) == {3}
+    benchmarks("views", "--data", dataset, "--out", tmp_path / "views", fails="holds other pictures")
 
 
 def test_coco_files_are_scored_by_annotation_id(score, coco_file):
     file = coco_file(change=lambda coco: coco["annotations"][1].update(id=1.0))
     run = score([f"{n}.0,{('mug', 'pie', 'cup')[n % 3]}" for n in range(18)], data=file)
-    assert run.trials.groupby("label").correct.mean().to_dict() == {"cup": 1, "cake": 1, "zebra": 0}
+    assert run.trials.groupby("class_name").correct.mean().to_dict() == {"cup": 1, "cake": 1, "zebra": 0}
 
 
 def test_pie_and_poundcake_are_summed_and_other_outputs_dropped():

@@ -50,6 +50,8 @@ class Adapter:
     """All that the model can answer, where that is a fixed list."""
     batch_size: int = 1
     reads_questions: bool = False
+    follows_instructions: bool = True
+    """False for a model that was trained on bare questions, and that anything more confuses."""
 
     def answer(self, pictures: Sequence[Shown], questions: Sequence[str]) -> list[Reply]:
         """A reply to each picture, with its question."""

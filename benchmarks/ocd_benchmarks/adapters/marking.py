@@ -52,9 +52,10 @@ class Marker:
 
     def _mark_text(self, blank: Answer, truth: str, text: str) -> Answer:
         is_name = not self.free_text and self.vocabulary.is_name(text)
-        classes = self.vocabulary.classes_named(text) if is_name else self.vocabulary.classes_in(text)
+        reads_sentence = not is_name and (self.free_text or self.vocabulary.is_open)
+        classes = self.vocabulary.classes_in(text) if reads_sentence else self.vocabulary.classes_named(text)
         answer = _naming(blank, truth, classes, text)
-        return replace(answer, text="" if is_name else text, outcome="" if classes or is_name else "unmatched")
+        return replace(answer, text=text if reads_sentence else "", outcome="" if classes or is_name else "unmatched")
 
     def _mark_scores(self, blank: Answer, truth: str, scores: Mapping[str, float], logits: bool) -> Answer:
         """The best of the data's classes. Labels that mean the same classes are summed."""

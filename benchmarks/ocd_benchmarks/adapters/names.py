@@ -8,12 +8,13 @@ from ocd_benchmarks.runs.views import ViewKind
 
 DEFAULT_FUNCTION = "predict"
 QUESTIONS: dict[ViewKind, str] = {
-    "crop": "What is this object? Answer with its name.",
-    "masked": "What is this object? Answer with its name.",
-    "marked": "What is the object in the red box? Answer with its name.",
-    "whole": "What is the object in the box {box} (x, y, width and height in pixels)? Answer with its name.",
-    "context": "What object is most likely hidden behind the grey patch? Answer with its name.",
+    "crop": "What is this object?",
+    "masked": "What is this object?",
+    "marked": "What is the object in the red box?",
+    "whole": "What is the object in the box {box} (x, y, width and height in pixels)?",
+    "context": "What object is most likely hidden behind the grey patch?",
 }
+INSTRUCTION = "Answer with its name."
 
 
 def is_hub_name(source: str) -> bool:
@@ -36,8 +37,8 @@ def split_function(model: str) -> tuple[Path, str]:
     return Path(file).resolve(), function
 
 
-def naming_question(target: Target, data: TargetSet, template: str | None = None) -> str:
-    """`template`, or the view's own question, with `{classes}` and `{box}` filled in."""
+def naming_question(target: Target, data: TargetSet, template: str | None = None, *, bare: bool = False) -> str:
+    """`template`, or the view's own question, with `{classes}` and `{box}` filled in. `bare` adds no instruction."""
     box = ", ".join(f"{side:g}" for side in shown_box(target))
-    text = template or QUESTIONS[target.view.kind]
+    text = template or QUESTIONS[target.view.kind] + ("" if bare else f" {INSTRUCTION}")
     return text.replace("{box}", f"[{box}]").replace("{classes}", ", ".join(data.names.values()))

@@ -24,6 +24,7 @@ class VisionLanguageModel(Network):
     def __init__(self, source: str, net: Any, processor: Any, hardware: Hardware) -> None:
         self._processor, self._template = processor, getattr(processor, "chat_template", None)
         super().__init__(source, net, hardware, [processor.image_processor.to_json_string(), self._template, GREEDY])
+        self.follows_instructions = bool(self._template)
         self._yes, self._no = self._tokens_for("yes"), self._tokens_for("no")
 
     def replies(self, images: Sequence[Image.Image], questions: Sequence[str]) -> list[Reply]:

@@ -15,6 +15,7 @@ _HOMES = {
     "run_outside_model": ".outside",
     "run_zero_shot": ".outside",
     "score_predictions": ".scoring",
+    "write_views": ".elsewhere",
 }
 __all__ = list(_HOMES)
 

@@ -61,7 +61,8 @@ def run_outside_model(
     test = checked(vocabulary.known_targets(), testing)
     views = testing.views(test, adapter.default_view)
     targets = [target for view in views for target in seen_as(test, view)]
-    queries = [Query(target, naming_question(target, test, question)) for target in targets]
+    bare = not adapter.follows_instructions
+    queries = [Query(target, naming_question(target, test, question, bare=bare)) for target in targets]
     job = {
         "model": adapter.identity,
         "test_data": hashlib.sha256("".join(map(picture_key, test.targets)).encode()).hexdigest()[:16],
@@ -87,7 +88,8 @@ def run_outside_model(
             notes=unanswered_notes(answers),
             choices=vocabulary.choices if all(reply.scores for reply in replies) else None,
             unnamed_classes=vocabulary.unknown,
-            name_given=True,
+            identity=adapter.identity,
+            name_given=bool(name),
         )
         run = folders.finish(out, run)
         if adapter.kind == "python":

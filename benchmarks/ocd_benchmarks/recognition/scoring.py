@@ -2,31 +2,27 @@
 
 import hashlib
 import re
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 
+from ocd_benchmarks.adapters.interface import Reply
+from ocd_benchmarks.adapters.marking import DETECTION_THRESHOLD, Marker, unanswered_notes
 from ocd_benchmarks.recognition import folders
-from ocd_benchmarks.recognition.labels import paper_labels, share_classes
+from ocd_benchmarks.recognition.elsewhere import VIEW_MARK, trials_by_id, views_elsewhere
+from ocd_benchmarks.recognition.predictions import Guess, read_guesses, whole_number, with_class_names
+from ocd_benchmarks.recognition.recipes import Testing
 from ocd_benchmarks.recognition.sources import cut_and_paste
-from ocd_benchmarks.recognition.sources.load import annotation_files, load_targets
-from ocd_benchmarks.runs.format import TRIALS_FILE, Answer, Kind, Run, make_run
-from ocd_benchmarks.runs.label_sets import coco_name
+from ocd_benchmarks.recognition.sources.load import annotation_files
+from ocd_benchmarks.recognition.splits import load_test
+from ocd_benchmarks.runs.format import OTHER_TRIALS_FILE, TRIALS_FILE, Answer, Kind, Run, make_run
+from ocd_benchmarks.runs.label_sets import NAMED_SETS, coco_stuff, is_coco, read_labels
 from ocd_benchmarks.runs.targets import Paths, Target, TargetSet, as_paths
-from ocd_benchmarks.tables import read_table
-from ocdgen.catalog import catalog
+from ocd_benchmarks.runs.views import Doses, View
+from ocd_benchmarks.runs.vocabulary import Vocabulary
 from ocdgen.errors import OcdError, plain_name, unknown_name
 
-
-@dataclass(frozen=True, slots=True)
-class Guess:
-    """One line of a predictions file."""
-
-    where: str
-    id: str
-    prediction: str
-    truth: str | None = None
-    probability: float | None = None
+_NAMES_NO_MODEL = re.compile(r"(test|individual|scores?|results?|predictions?|epoch|\d+|[_\W])*", re.IGNORECASE)
 
 
 def score_predictions(
@@ -37,48 +33,77 @@ def score_predictions(
     dataset: str | None = None,
     condition: str | None = None,
     images: str | Path | None = None,
+    sets: int | None = None,
     name: str | None = None,
     kind: Kind | None = None,
+    labels: str | Path | None = None,
+    numbering: str | None = None,
+    free_text: bool = False,
+    threshold: float = DETECTION_THRESHOLD,
     allow_missing: bool = False,
+    view: str | None = None,
+    margin: Doses = None,
+    blur: Doses = None,
+    same_target: bool | None = None,
     overwrite: bool = False,
 ) -> Run:
     """Join predictions to the test targets by id, and write a run with its report.
 
     Args:
-        data: datasets or annotation files; see `load_targets` for `dataset`, `condition` and `images`.
-        predictions: CSV files of `id,prediction`, or the authors' JSON score files (one for each annotation
-            file), or one of their `stats_expH_*.mat`, which needs no `data`.
+        data: datasets or annotation files; see `Testing` for `dataset`, `condition`, `images` and `sets`.
+        predictions: CSV or JSON files of `id` and `prediction`, a COCO results file, or the authors' score files
+            (one for each annotation file), or one of their `stats_expH_*.mat`, which needs no `data`.
         kind: `model` by default, but `human` for the authors' `*mturk*.mat`.
-        allow_missing: score the targets that have a prediction, and say how many have none.
+        labels: what the model can answer: `coco`, `coco-stuff`, `imagenet`, or a file with a label a line.
+            Classes that it cannot name are left out. Without it, every target is scored.
+        numbering: `index` or `category`, for predictions that are numbers and could be either.
+        free_text: predictions are sentences, and one that names no class is wrong instead of an error.
+        threshold: the lowest score at which a detector has found something.
+        allow_missing: a target with no row is a wrong answer instead of an error.
+        view: this and the next three are what `write_views` was given.
     """
     out, files = Path(out), as_paths(predictions)
-    if any(file.resolve() == (out / TRIALS_FILE).resolve() for file in files):
-        raise OcdError(f"The run would overwrite {out / TRIALS_FILE}. Choose another --out.")
+    for own in (out / TRIALS_FILE, out / OTHER_TRIALS_FILE):
+        if any(file.resolve() == own.resolve() for file in files):
+            raise OcdError(f"The run would overwrite {own}. Choose another --out.")
     if any(file.suffix.lower() == ".mat" for file in files):
         run = _statistics_run(files, name, kind)
     else:
-        name = name or default_name(files[0])
-        test = load_targets(data, dataset, images=images, condition=condition)
-        sources = [file for path in as_paths(data) for file, _ in annotation_files(path, dataset)]
-        guesses = _join(test, _read_guesses(files, sources, test))
-        test, answers = _mark(test, guesses, name, allow_missing)
-        details = {"predictions": ", ".join(file.name for file in files)}
-        run = make_run(name, kind or "model", test, answers, details=details)
-    digest = hashlib.sha256(run.trials.to_csv().encode()).hexdigest()
+        testing = Testing(data, dataset, images, condition, sets=sets)
+        testing = replace(testing, view=view, margin=margin, blur=blur, same_target=same_target)
+        test, listed = load_test(testing), read_labels(labels) if labels else None
+        guesses, notes = _read(files, testing, test, listed), list[str]()
+        if not (isinstance(labels, str) and plain_name(labels) in NAMED_SETS):
+            guesses, notes = with_class_names(guesses, test, listed, numbering)
+        marker = Marker(name or default_name(files[0]), Vocabulary(test, listed), free_text, threshold)
+        test = marker.vocabulary.known_targets()
+        answers = _mark(test, guesses, testing, marker, allow_missing)
+        run = make_run(
+            marker.subject,
+            kind or "model",
+            test,
+            answers,
+            details={"predictions": ", ".join(file.name for file in files)},
+            notes=[*notes, *unanswered_notes(answers), *([] if labels else _coco_hint(guesses, test))],
+            unnamed_classes=marker.vocabulary.unknown,
+            name_given=bool(name or cut_and_paste.experiment_of(files[0])),
+        )
     job = {
         "name": run.name,
         "kind": run.info.kind,
         "test_data": run.info.dataset.fingerprint,
-        "predictions": digest,
+        "predictions": hashlib.sha256(run.all_trials.to_csv().encode()).hexdigest(),
     }
     with folders.claimed(out, job, overwrite=overwrite):
         return folders.finish(out, run)
 
 
 def default_name(file: Path) -> str:
-    """What a run is called after its predictions file."""
-    stem = cut_and_paste.EXPERIMENT.sub("", file.stem).strip("_")
-    return stem if stem and stem != "predictions" else file.resolve().parent.name
+    """What a run is called after its predictions file. The authors' files say whose they are by their folder."""
+    stem, folder = cut_and_paste.EXPERIMENT.sub("", file.stem).strip("_"), file.resolve().parent.name
+    if cut_and_paste.experiment_of(file) and _NAMES_NO_MODEL.fullmatch(stem):
+        return "-".join(filter(None, (folder, stem)))
+    return folder if stem == "predictions" else stem
 
 
 def _statistics_run(files: Sequence[Path], name: str | None, kind: Kind | None) -> Run:
@@ -91,13 +116,12 @@ def _statistics_run(files: Sequence[Path], name: str | None, kind: Kind | None) 
     return make_run(name, kind, test, answers, details={"predictions": files[0].name})
 
 
-def _read_guesses(files: Sequence[Path], sources: Sequence[Path], test: TargetSet) -> list[Guess]:
-    if test.format != "cut-and-paste":
-        return [guess for file in files for guess in _read_file(file)]
+def _read(files: Sequence[Path], testing: Testing, test: TargetSet, labels: Sequence[str] | None) -> list[Guess]:
     guesses = []
     for position, file in enumerate(files):
-        own = _read_file(file)
-        if any(guess.id.isdigit() for guess in own):
+        own = [replace(g, id=whole_number(g.id)) for g in read_guesses(file, test, coco_ids=is_coco(labels or ()))]
+        if test.format == "cut-and-paste" and any(guess.id.isdigit() for guess in own):
+            sources = [part for path in as_paths(testing.data) for part, _ in annotation_files(path, testing.dataset)]
             source = _annotations_for(file, position, len(files), sources)
             ids = {t.id.partition("-")[2]: t.id for t in cut_and_paste.cut_and_paste_targets(source).targets}
             own = [replace(guess, id=ids.get(guess.id, guess.id)) for guess in own]
@@ -119,27 +143,51 @@ def _annotations_for(file: Path, position: int, count: int, sources: Sequence[Pa
     )
 
 
-def _read_file(file: Path) -> list[Guess]:
-    if file.suffix.lower() == ".json":
-        scores = enumerate(cut_and_paste.read_scores(file), 1)
-        return [Guess(f"{file}, row {number}", key, guess, truth) for number, (key, truth, guess) in scores]
-    guesses = []
-    for row in read_table(file, ("id", "prediction"), ("probability",)):
-        absent = row["probability"].lower() in ("", "na", "n/a", "nan")
-        probability = None if absent else row.number("probability")
-        if probability is not None and not 0 <= probability <= 1:
-            raise row.error(f"'probability' is {row['probability']!r}. Write a number from 0 to 1.")
-        guesses.append(Guess(f"{file}, line {row.line}", row.text("id"), row.text("prediction"), None, probability))
-    return guesses
+def _mark(
+    test: TargetSet, guesses: Sequence[Guess], testing: Testing, marker: Marker, allow_missing: bool
+) -> list[Answer]:
+    """An answer for every target of `test`, in every view that `testing` names."""
+    knows_view = any(
+        option not in (None, ()) for option in (testing.view, testing.margin, testing.blur, testing.same_target)
+    )
+    trials = trials_by_id(test, views_elsewhere(testing) if knows_view else [View("whole")])
+    joined = _join(test, trials, guesses)
+    if (missing := [key for key in trials if key not in joined]) and not allow_missing:
+        raise OcdError(
+            f"{len(missing):,} of {len(trials):,} test targets have no prediction, such as {missing[0]!r}. Add their "
+            "ids, count them as wrong with --allow-missing, or name the model's classes with --labels."
+        )
+    for guess in joined.values():
+        if guess.reply.text and not marker.free_text and not marker.vocabulary.accepts(guess.reply.text):
+            problem = unknown_name("class", guess.reply.text, test.classes)
+            raise OcdError(f"{guess.where}: {problem} With --free-text, sentences and other words are marked.")
+    found = [joined.get(key) or Guess("", key, Reply()) for key in trials]
+    answers = marker.mark(list(trials.values()), [guess.reply for guess in found])
+    return [
+        replace(
+            answer,
+            probability=answer.probability if guess.probability is None else guess.probability,
+            view=answer.view if knows_view else None,
+        )
+        for answer, guess in zip(answers, found, strict=True)
+    ]
 
 
-def _join(test: TargetSet, guesses: Iterable[Guess]) -> dict[str, Guess]:
-    targets = {target.id: target for target in test.targets}
-    spellings = {key.casefold(): key for key in targets} | {key: key for key in targets}
+def _join(test: TargetSet, trials: Mapping[str, Target], guesses: Iterable[Guess]) -> dict[str, Guess]:
+    """Guesses by trial. One for a target that was left out, such as a crowd, is passed over."""
+    spellings = {key.casefold(): key for key in trials} | {key: key for key in trials}
+    left_out = {target.id.casefold() for target in test.origin} - set(spellings)
     joined: dict[str, Guess] = {}
     for guess in guesses:
-        written = re.sub(r"^(\d+)\.0+$", r"\1", guess.id)
-        key = spellings.get(written) or spellings.get(written.casefold())
+        key = spellings.get(guess.id) or spellings.get(guess.id.casefold())
+        image_id = guess.id.casefold().partition(VIEW_MARK)[0]
+        if key is None and image_id in left_out:
+            continue
+        if key is None and image_id in spellings:
+            raise OcdError(
+                f"{guess.where}: the id {guess.id!r} is of a further view. "
+                "Give the --view, --margin, --blur and --same-target that 'benchmarks views' was given."
+            )
         if key is None:
             raise OcdError(
                 f"{guess.where}: the id {guess.id!r} is not a test target of {test.source}. "
@@ -147,52 +195,20 @@ def _join(test: TargetSet, guesses: Iterable[Guess]) -> dict[str, Guess]:
             )
         if key in joined:
             raise OcdError(f"{guess.where}: the id {key!r} is repeated (see {joined[key].where}). Keep one.")
-        if guess.truth is not None and plain_name(guess.truth) != plain_name(targets[key].class_name):
+        if guess.truth is not None and plain_name(guess.truth) != plain_name(trials[key].class_name):
             raise OcdError(
-                f"{guess.where}: the target is {guess.truth!r} here but {targets[key].class_name!r} in the "
+                f"{guess.where}: the target is {guess.truth!r} here but {trials[key].class_name!r} in the "
                 "annotations. Give the annotation file that was scored."
             )
         joined[key] = guess
     return joined
 
 
-def _mark(test: TargetSet, guesses: dict[str, Guess], name: str, allow_missing: bool) -> tuple[TargetSet, list[Answer]]:
-    """Predictions may use the data's class names or everyday names, or all be in COCO-Stuff's label set."""
-    own = {plain_name(everyday): key for key, everyday in test.names.items()} | {
-        plain_name(key): key for key in test.names
-    }
-    label_of = {key: key for key in test.names}
-    in_coco = {plain_name(coco_name(key)): coco_name(key) for key in test.names if _is_in_coco(key, test)}
-    if test.format == "ocdgen":
-        in_coco |= {plain_name(label): label for label in paper_labels()}
-    words = {plain_name(guess.prediction) for guess in guesses.values()}
-    if not words <= {*own, *catalog()} and words <= set(in_coco):
-        shared = share_classes(in_coco.values(), test.names)
-        test, own, label_of = shared.restrict(test), in_coco, shared.of_class
-    elif test.format == "ocdgen":
-        own = {plain_name(key): key for key in catalog()} | own
-    else:
-        own = {
-            plain_name(key): own[plain_name(coco_name(key))] for key in catalog() if plain_name(coco_name(key)) in own
-        } | own
-
-    missing = [target.id for target in test.targets if target.id not in guesses]
-    if missing and not allow_missing:
-        raise OcdError(
-            f"{len(missing):,} of {len(test):,} test targets have no prediction, such as {missing[0]!r}. "
-            "Add the missing ids, or score the rest with --allow-missing."
-        )
-    test = test.keeping((t for t in test.targets if t.id in guesses), "{} test targets have no prediction.")
-
-    def answer(target: Target) -> Answer:
-        guess, label = guesses[target.id], label_of[target.class_name]
-        if plain_name(guess.prediction) not in own:
-            raise OcdError(f"{guess.where}: {unknown_name('class', guess.prediction, test.names)}")
-        prediction = own[plain_name(guess.prediction)]
-        return Answer(name, target.id, prediction, prediction == label, label, guess.probability)
-
-    return test, [answer(target) for target in test.targets]
-
-
-def _is_in_coco(name: str, test: TargetSet) -> bool:
-    return test.format != "ocdgen" or (name in catalog() and catalog()[name].coco_name is not None)
+def _coco_hint(guesses: Iterable[Guess], test: TargetSet) -> list[str]:
+    """What a model says never decides which images it is marked on, but it may show that `labels` was forgotten."""
+    said = {plain_name(guess.reply.text) for guess in guesses if guess.reply.text}
+    coco = list(coco_stuff().values())
+    if test.format != "ocdgen" or said <= set(map(plain_name, test.classes)) or said - set(map(plain_name, coco)):
+        return []
+    hint = "Every answer is a name from COCO, which lacks {} of the classes. Add --labels coco to leave those out."
+    return [hint.format(len(lacking))] if (lacking := Vocabulary(test, coco).unknown) else []

@@ -141,6 +141,8 @@ class RunInfo(BaseModel):
     name: str
     name_given: bool = False
     """The name says whose answers these are, and was not just taken from a file's, such as `results.csv`."""
+    identity: str = ""
+    """A hash of the model, where it was run here."""
     dataset: DatasetInfo
     task: str = "name"
     view: View | None = None
@@ -154,6 +156,11 @@ class RunInfo(BaseModel):
     notes: list[str] = []
     """Caveats that the report shows, such as exclusions."""
     ocdgen_version: str = ""
+
+    def same_subject(self, other: "RunInfo") -> bool:
+        """Whether two runs are one model's or one group's: they were given one name, or ran the same weights."""
+        known = (self.name_given and other.name_given) or (self.identity != "" and self.identity == other.identity)
+        return known and (self.name, self.kind) == (other.name, other.kind)
 
 
 @dataclass(frozen=True)

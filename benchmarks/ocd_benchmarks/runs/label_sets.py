@@ -1,5 +1,6 @@
 """The labels of COCO and ImageNet, and which of them are the catalog's classes."""
 
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
@@ -81,6 +82,9 @@ IMAGENET_21K = {
 }
 """The same for the further synsets of the larger ImageNets."""
 CLASS_OF_SYNSET = {label.partition(" ")[0]: name for label, name in (IMAGENET_1K | IMAGENET_21K).items()}
+NAMED_SETS = ("coco", "cocostuff", "imagenet")
+COCO_SHARE = 0.9
+"""A list of labels is COCO's if it has so many of COCO's names. Published lists respell a few."""
 MAX_LABELS_MB = 5
 
 
@@ -99,9 +103,14 @@ def coco_stuff() -> dict[int, str]:
     return COCO_THINGS | {e.coco_id: e.coco_name for e in catalog().values() if e.coco_id and e.coco_name}
 
 
+def is_coco(labels: Iterable[str]) -> bool:
+    things = set(map(plain_name, COCO_THINGS.values()))
+    return len(things.intersection(map(plain_name, labels))) >= COCO_SHARE * len(things)
+
+
 def read_labels(source: str | Path) -> list[str]:
     """The labels that `coco`, `coco-stuff` or `imagenet` stands for, or those of a file with a label a line."""
-    named = {"coco": COCO_THINGS.values(), "cocostuff": coco_stuff().values(), "imagenet": IMAGENET_1K}
+    named = dict(zip(NAMED_SETS, (COCO_THINGS.values(), coco_stuff().values(), IMAGENET_1K), strict=True))
     if isinstance(source, str) and plain_name(source) in named:
         return list(named[plain_name(source)])
     if not Path(source).is_file():

@@ -5,14 +5,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
-from ocd_benchmarks.runs.label_sets import CLASS_OF_SYNSET, COCO_THINGS, COCO_UNUSED, coco_name
+from ocd_benchmarks.runs.label_sets import CLASS_OF_SYNSET, COCO_THINGS, COCO_UNUSED, coco_name, is_coco
 from ocd_benchmarks.runs.matching import Matcher
 from ocd_benchmarks.runs.targets import TargetSet
 from ocdgen.catalog import ObjectClass, catalog
 from ocdgen.errors import OcdError, plain_name
 
-COCO_SHARE = 0.9
-"""A list of labels is COCO's if it has so many of COCO's names. Published lists respell a few."""
 _SYNSET = re.compile(r"(n\d{8})\b ?(.*)")
 Classes = frozenset[str]
 
@@ -33,6 +31,11 @@ class Vocabulary:
         self._distinct = {self.classes_named(label) for label in labels or data.classes} - {frozenset()}
         self.known: Classes = frozenset().union(*self._distinct)
         """The classes that the model can name."""
+
+    @property
+    def is_open(self) -> bool:
+        """The model has no fixed list of labels."""
+        return self._labels is None
 
     @property
     def unknown(self) -> list[str]:
@@ -57,6 +60,10 @@ class Vocabulary:
     def is_name(self, text: str) -> bool:
         """Whether `text` is a label, or the name of a class of the data, the catalog or COCO."""
         return plain_name(text) in self._meanings or bool(_SYNSET.fullmatch(text))
+
+    def accepts(self, text: str) -> bool:
+        """Whether `text` is a name, or may be a label of the model's that is no class here."""
+        return self.is_name(text) or not (self.is_open or text[0].isdigit())
 
     def classes_named(self, label: str) -> Classes:
         """The data's classes for which this name is right, if any."""
@@ -96,10 +103,9 @@ class Vocabulary:
     def _meanings_of_labels(self, labels: Sequence[str]) -> dict[str, Classes]:
         """COCO's and ImageNet's labels go by their tables: COCO's `bottle` is not a ketchup bottle."""
         meanings: dict[str, Classes] = {}
-        spellings, things = set(map(plain_name, labels)), set(map(plain_name, COCO_THINGS.values()))
-        if len(spellings & things) >= COCO_SHARE * len(things):
+        if is_coco(labels):
             meanings |= dict.fromkeys(map(plain_name, COCO_UNUSED), frozenset())
-            for label in spellings - set(meanings):
+            for label in set(map(plain_name, labels)) - set(meanings):
                 meanings[label] = frozenset(name for name in self._words if label in self._coco_spellings(name))
         for synset in filter(None, map(_SYNSET.fullmatch, labels)):
             if meaning := self._meaning_of_synset(*synset.groups()):

@@ -49,7 +49,10 @@ threshold_option = click.option(
     type=click.FloatRange(0, 1),
     help="The lowest score at which a detector has found something.  [default: 0.5]",
 )
-data_options = combine(
+sets_option = click.option(
+    "--sets", type=click.IntRange(1), help="Test on the first so many matched sets of each class."
+)
+source_options = combine(
     click.option(
         "--data",
         "--annotations",
@@ -60,6 +63,9 @@ data_options = combine(
     click.option("--dataset", type=choice(get_args(Format)), help="The format of --data.  [default: detected]"),
     click.option("--images", type=PATH, help="An annotation file's images, if they are not beside it."),
     click.option("--condition", help="What reports call the images of a COCO, original OCD or UnRel file."),
+)
+data_options = combine(
+    source_options,
     click.option("--out", type=PATH, help=f"The folder for the run and its report.  [default: {RUNS}/NAME]"),
     overwrite_option,
 )
@@ -70,7 +76,7 @@ coco_options = combine(
 )
 testing_options = combine(
     data_options,
-    click.option("--sets", type=click.IntRange(1), help="Test on the first so many matched sets of each class."),
+    sets_option,
     view_options("the one that suits the model", both=True),
     coco_options,
     click.option("--device", type=choice(("auto", "cpu")), default="auto", help="auto takes a GPU if there is one."),

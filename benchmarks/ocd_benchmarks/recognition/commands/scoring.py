@@ -1,4 +1,4 @@
-"""The commands for a model that runs elsewhere."""
+"""The commands for a model that runs elsewhere: `views` and `score`."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -6,9 +6,36 @@ from typing import Any
 
 import click
 
-from ocd_benchmarks.recognition.commands.options import PATH, choice, combine, data_options, folder_for, name_option
+from ocd_benchmarks.recognition.commands.options import (
+    PATH,
+    choice,
+    combine,
+    data_options,
+    folder_for,
+    labels_option,
+    name_option,
+    overwrite_option,
+    question_option,
+    sets_option,
+    settings,
+    source_options,
+    threshold_option,
+)
 from ocd_benchmarks.recognition.commands.report import announce
-from ocd_benchmarks.recognition.recipes import DEFAULT_DATA
+from ocd_benchmarks.recognition.recipes import DEFAULT_DATA, Testing
+from ocd_benchmarks.runs.options import view_options
+
+
+@click.command()
+@combine(source_options, sets_option, view_options("marked"), question_option)
+@click.option("--out", type=PATH, default="views", show_default=True, help="The folder for pictures and questions.")
+@overwrite_option
+def views(out: Path, question: str | None, overwrite: bool, **options: Any) -> None:
+    """Write the pictures and questions for a model that runs elsewhere."""
+    from ocd_benchmarks.recognition.elsewhere import write_views
+
+    click.echo(f"Questions: {write_views(out, settings(Testing, options), question=question, overwrite=overwrite)}")
+    click.echo("Save each id with its answer, and run 'benchmarks score --free-text' with the same data and views.")
 
 
 @click.command()
@@ -17,14 +44,23 @@ from ocd_benchmarks.recognition.recipes import DEFAULT_DATA
     type=PATH,
     multiple=True,
     required=True,
-    help="A CSV of id,prediction, or a result file of CRTNet's authors. Repeatable.",
+    help="CSV or JSON with id and prediction, COCO results, or a result file of CRTNet's authors. Repeatable.",
 )
-@combine(data_options, name_option)
+@combine(data_options, sets_option, name_option, labels_option)
+@click.option("--free-text", is_flag=True, help="Mark sentences as a person's are. An unknown word is wrong.")
+@click.option(
+    "--numbering",
+    type=choice(("index", "category")),
+    help="Predictions that are numbers count from 0, or are the annotations' category ids.  [default: what fits]",
+)
+@threshold_option
 @click.option("--kind", type=choice(("model", "human")), help="Who answered.  [default: model]")
-@click.option("--allow-missing", is_flag=True, help="Score the targets that have a prediction.")
+@click.option("--allow-missing", is_flag=True, help="Count a target with no row as a wrong answer.")
+@view_options("not recorded")
 def score(data: Sequence[Path], predictions: Sequence[Path], out: Path | None, **options: Any) -> None:
     """Score any model's predictions, and write their report."""
     from ocd_benchmarks.recognition.scoring import default_name, score_predictions
 
     out = out or folder_for(options["name"] or default_name(predictions[0]))
-    announce(score_predictions(data or [DEFAULT_DATA], predictions, out, **options))
+    given = {name: value for name, value in options.items() if value is not None}
+    announce(score_predictions(data or [DEFAULT_DATA], predictions, out, **given))
