@@ -13,8 +13,8 @@ __version__ = "0.1.1"
 
 if TYPE_CHECKING:
     from ocdgen.backends.builtin.assets.listing import list_assets
-    from ocdgen.backends.builtin.assets.previews import preview_assets
     from ocdgen.backends.builtin.assets.store import install_assets
+    from ocdgen.backends.builtin.previews import preview_assets
     from ocdgen.build.dataset import ShortfallError, build_dataset
     from ocdgen.build.estimate import estimate
     from ocdgen.build.samples import render
@@ -56,7 +56,7 @@ _MODULES = (
     "build.samples",
     "backends.builtin.assets.store",
     "backends.builtin.assets.listing",
-    "backends.builtin.assets.previews",
+    "backends.builtin.previews",
 )
 
 

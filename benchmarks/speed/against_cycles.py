@@ -27,7 +27,8 @@ from skimage.metrics import structural_similarity
 
 import ocdgen
 from ocdgen.backends.builtin.backend import BuiltinBackend
-from ocdgen.backends.builtin.renderer.frames import first_hits
+from ocdgen.backends.builtin.tracing.bodies import lay_out
+from ocdgen.backends.builtin.tracing.queries import first_hits
 from ocdgen.build.encoding import encode_png
 from ocdgen.files import cache_folder
 from ocdgen.records import Row
@@ -82,7 +83,7 @@ def reference_and_limit(row: Row) -> tuple[np.ndarray, float]:
     placement, camera = Placement(row.target_center, row.yaw_deg, row.scale), Camera(**row.camera.model_dump())
     resolution = row.width, row.height
     image = backend.stage(room.furnished.description, target.target).render(placement, camera, resolution, "reference")
-    world = room.lit.world(row.class_name, target.body, placement)
+    world = lay_out(room.body, frozenset([row.class_name]), target.body, placement)
     for _ in range(2):  # The first round compiles.
         started = time.perf_counter()
         first_hits(world, camera, resolution)

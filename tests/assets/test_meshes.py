@@ -13,7 +13,7 @@ from PIL import Image
 from ocdgen.backends.builtin import kit
 from ocdgen.backends.builtin.assets.geometry import outline_of, sized, triangulate
 from ocdgen.backends.builtin.assets.meshes import decode_mesh
-from ocdgen.backends.builtin.collision import Solid
+from ocdgen.backends.builtin.geometry.collision import Solid
 from ocdgen.backends.builtin.studio import portrait
 from ocdgen.errors import OcdError
 from ocdgen.mesh_files import read_mesh

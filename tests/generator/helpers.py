@@ -8,6 +8,7 @@ from click.testing import CliRunner
 from ocdgen.backends.builtin import kit
 from ocdgen.backends.builtin.pieces import FurnishedRoom, Light, Piece
 from ocdgen.backends.builtin.stage import BuiltinStage, PreparedRoom, PreparedTarget
+from ocdgen.backends.builtin.targets import TargetModel
 from ocdgen.cli import main
 from ocdgen.scene import Room, Support
 
@@ -30,7 +31,7 @@ def bare_room(*things, lights=(DOWNLIGHT, FILL), wall="#c8c8c8", table="#b0b0b0"
 
 def stage_with(*things, target=None, **room):
     model = target or kit.cylinder(0.05, 0.1, 0.004).paint(kit.plastic("#d03020"))
-    return BuiltinStage(bare_room(*things, **room), PreparedTarget("mug", "planted", model))
+    return BuiltinStage(bare_room(*things, **room), PreparedTarget(TargetModel("mug", "planted", model)))
 
 
 def ocdgen_command(*arguments):

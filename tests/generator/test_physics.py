@@ -14,6 +14,7 @@ from ocdgen.backends.builtin.backend import BuiltinBackend
 from ocdgen.backends.builtin.objects import make_object
 from ocdgen.backends.builtin.renderer.frames import render_fast
 from ocdgen.backends.builtin.rooms import make_room
+from ocdgen.backends.builtin.tracing.bodies import lay_out
 from ocdgen.build.encoding import run_job
 from ocdgen.catalog import catalog
 from ocdgen.planning.search import Job
@@ -163,7 +164,8 @@ def test_places_follow_the_priors(shots):
 
 def test_the_lifted_targets_shadow_darkens_its_support(shots, backend):
     shot, row = shots["gravity"], shots["gravity"].row
-    empty = backend.prepared_room(row.apartment, row.room).lit.world(row.class_name)
+    room = backend.prepared_room(row.apartment, row.room)
+    empty = room.lit.world(lay_out(room.body, frozenset([row.class_name])))
     (x0, y, z0), (x1, _, z1) = shots["normal"].mesh.bounds
     plan = np.mgrid[x0 - 0.1 : x1 + 0.1 : 40j, z0 - 0.1 : z1 + 0.1 : 40j].reshape(2, -1).T
     ground = np.insert(plan, 1, y, axis=1)

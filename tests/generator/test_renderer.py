@@ -8,10 +8,12 @@ from skimage.metrics import structural_similarity
 from ocdgen.backends.builtin import kit
 from ocdgen.backends.builtin.objects import make_object
 from ocdgen.backends.builtin.pieces import Light
-from ocdgen.backends.builtin.renderer import queries
-from ocdgen.backends.builtin.renderer.frames import render_fast, render_reference
-from ocdgen.backends.builtin.renderer.world import MAX_REFLECTANCE, Body, LitRoom, view_of
+from ocdgen.backends.builtin.renderer.frames import radiance, render_fast, render_reference
+from ocdgen.backends.builtin.renderer.world import MAX_REFLECTANCE, Looks
 from ocdgen.backends.builtin.rooms import make_room, overview_camera
+from ocdgen.backends.builtin.stage import PreparedRoom
+from ocdgen.backends.builtin.tracing.bodies import Body, lay_out
+from ocdgen.backends.builtin.tracing.views import view_of
 from ocdgen.measures import measure
 from ocdgen.scene import Camera, Placement
 from ocdgen.seeding import stream
@@ -27,7 +29,7 @@ def picture(*things, camera=FRONT, size=SIZE, **room):
 
 def on_table(lit, xs, samples=256):
     origins = [(x, 0.76, 2) for x in xs]
-    return queries.radiance(lit.world(), origins, (0, -1, 0), samples) / lit.gain
+    return radiance(lit.world(), origins, (0, -1, 0), samples) / lit.gain
 
 
 def test_direct_light_follows_the_inverse_square_and_cosine_laws():
@@ -87,7 +89,7 @@ def test_rays_along_an_axis_hit(size):
 
 def test_fast_agrees_with_reference_in_a_real_room():
     room = make_room(0, "kitchen")
-    world, camera = LitRoom(room).world(), overview_camera(room)
+    world, camera = PreparedRoom(room).lit.world(), overview_camera(room)
     camera = Camera(camera.position, camera.look_at, 14)
     fast, reference = render_fast(world, camera, (200, 160))[0], render_reference(world, camera, (200, 160))
     assert structural_similarity(fast, reference, channel_axis=2) >= 0.9
@@ -95,12 +97,16 @@ def test_fast_agrees_with_reference_in_a_real_room():
 
 
 def test_memory_stays_flat():
-    lit, process = bare_room().lit, psutil.Process()
+    room, process = bare_room(), psutil.Process()
 
     def held_after(renders):
         for seed in range(renders):
             body = Body([(make_object("mug", stream(seed)), frozenset())])
-            render_fast(lit.world("", body, Placement((2, 1.2, 2))), FRONT, (64, 64))
+            render_fast(
+                room.lit.world(lay_out(room.body, target=body, placement=Placement((2, 1.2, 2))), Looks(body)),
+                FRONT,
+                (64, 64),
+            )
         gc.collect()
         return process.memory_info().rss
 

@@ -9,15 +9,15 @@ from ocdgen.backends.builtin.assets.imports import Imports
 from ocdgen.backends.builtin.edits import repainted_oddly
 from ocdgen.backends.builtin.objects import generators, make_object
 from ocdgen.backends.builtin.rooms import make_room
+from ocdgen.backends.builtin.splits import TEST_APARTMENTS, apartments_for
 from ocdgen.backends.builtin.stage import BuiltinStage, PreparedRoom, PreparedTarget
+from ocdgen.backends.builtin.targets import TargetModel
 from ocdgen.catalog import ROOMS
 from ocdgen.config import Config
 from ocdgen.records import BackendRecord
 from ocdgen.scene import Edit, Room, Target
 from ocdgen.seeding import stream
 
-TEST_APARTMENTS = range(7)
-APARTMENTS_PER_SEED, FIRST_VAL_APARTMENT = 1000, 900
 LIBRARIES = ("embreex", "numba", "pyoidn", "python-fcl", "trimesh")
 
 
@@ -45,15 +45,13 @@ class BuiltinBackend:
         return (*generators(), *self._config.own_classes)
 
     def apartments(self, split: str, class_name: str | None = None) -> Sequence[int]:
-        first = APARTMENTS_PER_SEED * (self._config.seed + 1)
-        if split == "train":
-            return range(first, first + self._config.train_apartments)
-        if split == "val":
-            return range(first + FIRST_VAL_APARTMENT, first + FIRST_VAL_APARTMENT + self._config.val_apartments)
-        return TEST_APARTMENTS
+        return apartments_for(split, self._config)
+
+    def room(self, apartment: int, name: str) -> Room:
+        return self.prepared_room(apartment, name).furnished.description
 
     def rooms(self, apartment: int) -> Sequence[Room]:
-        return [self.prepared_room(apartment, kind).furnished.description for kind in ROOMS]
+        return [self.room(apartment, kind) for kind in ROOMS]
 
     def target(self, class_name: str, split: str, index: int, redraw: int, apartment: int) -> Target:
         generated = f"{class_name}-{split}-{self._config.seed}-{index}-{redraw}"
@@ -63,11 +61,11 @@ class BuiltinBackend:
     def instance(self, class_name: str, instance: str, apartment: int) -> Target:
         return self.prepared_target(class_name, instance).target
 
-    def stage(self, room: Room, target: Target) -> BuiltinStage:
+    def stage(self, room: Room, target: Target, without: tuple[str, ...] = ()) -> BuiltinStage:
         prepared = self.prepared_target(target.class_name, target.instance)
-        return BuiltinStage(self.prepared_room(room.apartment, room.kind), prepared, self._show_progress)
+        return BuiltinStage(self.prepared_room(room.apartment, room.kind), prepared, self._show_progress, None, without)
 
-    def edited_stage(self, room: Room, target: Target, edit: Edit) -> BuiltinStage:
+    def edited_stage(self, room: Room, target: Target, edit: Edit, without: tuple[str, ...] = ()) -> BuiltinStage:
         original = self.prepared_target(target.class_name, target.instance)
         model, outline = original.model, target.outline
         if any(edit.turn_deg):
@@ -75,10 +73,9 @@ class BuiltinBackend:
             outline = model.vertices
         if edit.odd_material:
             model = repainted_oddly(model, stream("odd material", target.instance))
-        edited = PreparedTarget(
-            target.class_name, target.instance, model, target.max_turn_deg, original.credit, outline
-        )
-        return BuiltinStage(self.prepared_room(room.apartment, room.kind), edited, self._show_progress, edit)
+        edited = TargetModel(target.class_name, target.instance, model, target.max_turn_deg, original.credit, outline)
+        prepared = self.prepared_room(room.apartment, room.kind)
+        return BuiltinStage(prepared, PreparedTarget(edited), self._show_progress, edit, without)
 
     def forget(self) -> None:
         self.prepared_room.cache_clear()
@@ -98,6 +95,6 @@ class BuiltinBackend:
 
     def _prepare_target(self, class_name: str, instance: str) -> PreparedTarget:
         if imported := self._imports.target(class_name, instance):
-            return imported
+            return PreparedTarget(imported)
         model = make_object(class_name, stream("instance", instance))
-        return PreparedTarget(class_name, instance, model, generators()[class_name].max_turn_deg)
+        return PreparedTarget(TargetModel(class_name, instance, model, generators()[class_name].max_turn_deg))

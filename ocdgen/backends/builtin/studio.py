@@ -9,7 +9,8 @@ from ocdgen.backends.builtin import kit
 from ocdgen.backends.builtin.kit import Model
 from ocdgen.backends.builtin.pieces import FurnishedRoom, Light, Piece
 from ocdgen.backends.builtin.renderer.frames import Pixels, render_fast
-from ocdgen.backends.builtin.renderer.world import Body, LitRoom
+from ocdgen.backends.builtin.renderer.world import LitRoom, Looks
+from ocdgen.backends.builtin.tracing.bodies import Body, lay_out
 from ocdgen.scene import Camera, Placement, Room, vector
 from ocdgen.seeding import stream
 
@@ -18,7 +19,7 @@ _MODEL_DIAGONAL_M = 0.4
 
 
 @cache
-def _studio() -> LitRoom:
+def _studio() -> tuple[Body, LitRoom]:
     width, height, depth = _SIZE
     walls = kit.box(width, height + 0.1, depth).move(width / 2, -0.1, depth / 2).paint(kit.matte("#cfcdc8"))
     floor = kit.box(width, 0.05, depth).paint(kit.plastic(kit.textures.wood(stream("studio"), "#a8937b"), 1))
@@ -28,7 +29,8 @@ def _studio() -> LitRoom:
         Light((2.6, 2.1, 3.0), 1.2, size=(0.25, 0.25), direction=None),
     )
     piece = Piece("studio", walls + floor.move(width / 2, -0.05, depth / 2), lights=lights)
-    return LitRoom(FurnishedRoom(Room(0, "studio", "studio", 0, height, (), ()), _SIZE, (piece,)))
+    body = Body([(piece.model, piece.classes)])
+    return body, LitRoom(FurnishedRoom(Room(0, "studio", "studio", 0, height, (), ()), _SIZE, (piece,)), body)
 
 
 def portrait(model: Model, side_px: int = 192, yaw_deg: float = 25, elevation_deg: float = 28) -> Pixels:
@@ -41,5 +43,6 @@ def portrait(model: Model, side_px: int = 192, yaw_deg: float = 25, elevation_de
     wide = Camera(vector(eye), placement.center, 90)
     reach = np.abs(wide.project(placement.apply(centred.vertices), (2, 2)) - 1).max()
     camera = Camera(wide.position, wide.look_at, 2 * math.degrees(math.atan(1.15 * reach)))
-    world = _studio().world("", Body([(centred, frozenset())]), placement)
+    (room, lit), target = _studio(), Body([(centred, frozenset())])
+    world = lit.world(lay_out(room, target=target, placement=placement), Looks(target))
     return render_fast(world, camera, (side_px, side_px))[0]

@@ -4,7 +4,7 @@ The mesh readers take a second to import, so they are imported only for a config
 """
 
 from ocdgen.backends.builtin.rooms import Substitute
-from ocdgen.backends.builtin.stage import PreparedTarget
+from ocdgen.backends.builtin.targets import TargetModel
 from ocdgen.config import Config
 
 
@@ -37,7 +37,7 @@ class Imports:
             return instance_id(class_name, meshes[(self._config.seed + index + redraw) % len(meshes)])
         return self._pack.instance(class_name, split, index, self._config.seed) if self._pack and not redraw else None
 
-    def target(self, class_name: str, instance: str) -> PreparedTarget | None:
+    def target(self, class_name: str, instance: str) -> TargetModel | None:
         """The instance with that id, if it is an imported one."""
         if own := self._config.own_classes.get(class_name):
             from ocdgen.backends.builtin.assets.own import own_target

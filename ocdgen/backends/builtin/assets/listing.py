@@ -6,7 +6,7 @@ from typing import Any
 from ocdgen.backends.builtin.assets.own import check_own_class, instance_id
 from ocdgen.backends.builtin.assets.pack import Pack
 from ocdgen.backends.builtin.assets.store import INSTALL_LINE, PACK, installed_libraries, pack_folder
-from ocdgen.backends.builtin.backend import TEST_APARTMENTS
+from ocdgen.backends.builtin.splits import TEST_APARTMENTS
 from ocdgen.catalog import ROOMS, catalog
 from ocdgen.config import Config, resolve_config
 from ocdgen.errors import OcdError, pick

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from ocdgen.backends.builtin.assets.geometry import outline_of, sized
 from ocdgen.backends.builtin.assets.meshes import decode_mesh
 from ocdgen.backends.builtin.kit import Model
-from ocdgen.backends.builtin.stage import PreparedTarget
+from ocdgen.backends.builtin.targets import TargetModel
 from ocdgen.errors import OcdError
 from ocdgen.mesh_files import read_mesh
 from ocdgen.own_classes import Mesh, OwnClass
@@ -59,6 +59,6 @@ def own_model(name: str, own: OwnClass, mesh: Mesh) -> Model:
         raise OcdError(f"Class {name}: {error}") from None
 
 
-def own_target(name: str, own: OwnClass, instance: str) -> PreparedTarget:
+def own_target(name: str, own: OwnClass, instance: str) -> TargetModel:
     model = own_model(name, own, next(mesh for mesh in own.meshes if instance_id(name, mesh) == instance))
-    return PreparedTarget(name, instance, model, own.max_turn_deg, outline=outline_of(model))
+    return TargetModel(name, instance, model, own.max_turn_deg, outline=outline_of(model))

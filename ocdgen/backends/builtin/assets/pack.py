@@ -20,7 +20,7 @@ from ocdgen.backends.builtin.kit import Model
 from ocdgen.backends.builtin.objects import generators
 from ocdgen.backends.builtin.pieces import Piece
 from ocdgen.backends.builtin.rooms import Substitute
-from ocdgen.backends.builtin.stage import PreparedTarget
+from ocdgen.backends.builtin.targets import TargetModel
 from ocdgen.errors import OcdError
 from ocdgen.mesh_files import read_mesh
 from ocdgen.seeding import Rng, stable_hash
@@ -90,13 +90,11 @@ class Pack:
             return None
         return _instance_id(class_name, options[(seed + index // TARGET_EVERY) % len(options)])
 
-    def target(self, class_name: str, instance: str) -> PreparedTarget | None:
+    def target(self, class_name: str, instance: str) -> TargetModel | None:
         for model_id in self.uses:
             if _instance_id(class_name, model_id) == instance:
                 model, turn = self.model(model_id), generators()[class_name].max_turn_deg
-                return PreparedTarget(
-                    class_name, instance, model, turn, self.models[model_id].credit, outline_of(model)
-                )
+                return TargetModel(class_name, instance, model, turn, self.models[model_id].credit, outline_of(model))
         return None
 
     def substitute(self, apartment: int, split: str) -> Substitute:

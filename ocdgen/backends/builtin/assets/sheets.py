@@ -6,10 +6,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFont
 
 from ocdgen import terminal
-from ocdgen.backends.builtin.renderer.frames import Pixels
 from ocdgen.errors import OcdError
 from ocdgen.files import write_atomic
 
@@ -25,7 +26,7 @@ class Cell:
     """Pictures side by side over one caption. They are only drawn when the sheet is."""
 
     caption: str
-    pictures: Sequence[Callable[[], Pixels]]
+    pictures: Sequence[Callable[[], NDArray[np.uint8]]]
 
 
 def check_destination(out: Path, overwrite: bool) -> None:

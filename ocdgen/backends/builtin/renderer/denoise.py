@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from ocdgen.backends.builtin.renderer.native import declare
+from ocdgen.backends.builtin.tracing.native import declare
 from ocdgen.errors import OcdError
 
 Image = NDArray[np.float32]

@@ -4,19 +4,19 @@ from collections.abc import Callable
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from ocdgen.backends.builtin.renderer import passes
 from ocdgen.backends.builtin.renderer.denoise import denoise
-from ocdgen.backends.builtin.renderer.native import Record
 from ocdgen.backends.builtin.renderer.tone import to_display
-from ocdgen.backends.builtin.renderer.world import World, view_of
+from ocdgen.backends.builtin.renderer.world import World
+from ocdgen.backends.builtin.tracing.native import Record
+from ocdgen.backends.builtin.tracing.queries import TARGET_TRIANGLE, first_hits, ray_arrays
+from ocdgen.backends.builtin.tracing.views import TILE, Box, view_of
 from ocdgen.scene import Array, Camera, Resolution
 
 Pixels = NDArray[np.uint8]
 Mask = NDArray[np.bool_]
-Box = tuple[int, int, int, int]
-"""Left, top, width and height."""
 
 FOCUS_PATHS_PER_PIXEL = 0.16
 """The budget for the window around the target, as a multiple of the whole image's pixels."""
@@ -61,10 +61,10 @@ def render_draft(world: World, camera: Camera, resolution: Resolution, outline: 
     _refine(world, view_of(camera, small), _box_around(outline, camera, small), image, DRAFT_SAMPLES)
 
     left, top, width, height = _box_around(outline, camera, resolution)
-    view, mask = view_of(camera, resolution), np.zeros(resolution[::-1], bool)
-    view.corner = view.corner + left * view.right + top * view.down
+    mask = np.zeros(resolution[::-1], bool)
     window = mask[top : top + height, left : left + width]
-    window[:] = _first_hits(world, view, camera, window.shape)[1] == passes.TARGET_TRIANGLE
+    box = left, top, window.shape[1], window.shape[0]
+    window[:] = first_hits(world.layout, camera, resolution, box)[1] == TARGET_TRIANGLE
     return cv2.resize(image, resolution), mask
 
 
@@ -84,17 +84,12 @@ def render_reference(
     return _developed(sums / np.float32(samples), thorough=True)
 
 
-def first_hits(world: World, camera: Camera, resolution: Resolution) -> tuple[NDArray[np.float32], NDArray[np.int32]]:
-    """For each pixel: metres along the view axis, or 0 for a miss; and the room's triangle or `TARGET_TRIANGLE`."""
-    return _first_hits(world, view_of(camera, resolution), camera, resolution[::-1])
-
-
-def _first_hits(
-    world: World, view: Record, camera: Camera, shape: tuple[int, ...]
-) -> tuple[NDArray[np.float32], NDArray[np.int32]]:
-    depth, triangles = np.zeros(shape, np.float32), np.zeros(shape, np.int32)
-    passes.camera_rays(world.record, view, camera.axes()[2], depth, triangles)
-    return depth, triangles
+def radiance(world: World, origins: ArrayLike, directions: ArrayLike, samples: int) -> Array:
+    """(n, 3) light arriving along the rays. The noise depends on a ray's index alone, so it cancels between worlds."""
+    starts, ways = ray_arrays(origins, directions)
+    result = np.empty_like(starts)
+    passes.radiance_along(world.record, starts, ways, samples, result)
+    return result
 
 
 def _narrowed(resolution: Resolution, most: int) -> Resolution:
@@ -110,7 +105,7 @@ def _box_around(points: Array, camera: Camera, resolution: Resolution) -> Box:
 
 
 def _coarse_light(world: World, view: Record, resolution: Resolution) -> tuple[np.ndarray, ...]:
-    width, height = (-(-side // (int(view.coarse_step) * passes.TILE)) * passes.TILE for side in resolution)
+    width, height = (-(-side // (int(view.coarse_step) * TILE)) * TILE for side in resolution)
     light, normals, positions = np.zeros((3, height, width, 3), np.float32)
     materials = np.empty((height, width), np.int32)
     passes.coarse_light(world.record, view, light, normals, positions, materials)

@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from ocdgen.backends.builtin.renderer.embree import FUNCTIONS
-from ocdgen.backends.builtin.renderer.native import table_of
+from ocdgen.backends.builtin.tracing.bodies import LAYOUT
+from ocdgen.backends.builtin.tracing.native import table_of
 
-MAX_LAYERS = 32
 MAX_LIGHTS = 24
 MAX_TEXTURE_LEVELS = 16
 
@@ -45,47 +44,20 @@ LIGHT = np.dtype(
     align=True,
 )
 CELL = np.dtype([("light", "f4", 3)])
-BODY = np.dtype(
-    [
-        ("bvh", "i8"),
-        ("triangles", "i8"),
-        ("materials", "i8"),
-        ("layer_starts", "i8", MAX_LAYERS),
-        ("shown", "i8"),
-        ("opaque", "i8"),
-    ]
-)
-"""The room or the target. `shown` and `opaque` are masks of its layers."""
+LOOKS = np.dtype([("triangles", "i8"), ("materials", "i8")])
 WORLD = np.dtype(
     [
-        *FUNCTIONS,
-        ("room", BODY),
-        ("target", BODY),
-        ("target_center", "f8", 3),
-        ("target_radius", "f8"),
-        ("target_cos", "f8"),
-        ("target_sin", "f8"),
-        ("target_scale", "f8"),
+        ("room_looks", LOOKS),
+        ("target_looks", LOOKS),
         ("target_casts_shadow", "i8"),
         ("lights", "i8"),
         ("light_count", "i8"),
         ("cells", "i8"),
         ("cell_origin", "f8", 3),
         ("cell_counts", "i8", 3),
+        *LAYOUT,  # Not first, or Numba takes this for a subtype of a layout's record, and warns.
     ]
 )
-VIEW = np.dtype(
-    [
-        ("eye", "f8", 3),
-        ("corner", "f8", 3),
-        ("right", "f8", 3),
-        ("down", "f8", 3),
-        ("pixel_angle", "f8"),
-        ("coarse_step", "f8"),
-    ]
-)
-"""The ray through pixel position (x, y) runs along corner + x × right + y × down. `coarse_step` is the pixels
-between the samples of the coarse lighting pass."""
 
 triangle_at, material_at, texel_at = table_of(TRIANGLE), table_of(MATERIAL), table_of(TEXEL)
 light_at, cell_at = table_of(LIGHT), table_of(CELL)

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ocdgen.backends.builtin.renderer.lighting import CELL_SIZE_M, RAY_OFFSET_M, cell_index, direct_light
-from ocdgen.backends.builtin.renderer.native import Record, kernel
 from ocdgen.backends.builtin.renderer.scattering import sample_diffuse
 from ocdgen.backends.builtin.renderer.surfaces import COARSE, Surface, reflectance, surface_at
-from ocdgen.backends.builtin.renderer.tracing import FAR, trace_room
-from ocdgen.backends.builtin.renderer.vectors import ONE, draw, load, on_sphere, step, store
+from ocdgen.backends.builtin.tracing.native import Record, kernel
+from ocdgen.backends.builtin.tracing.rays import FAR, trace_room
+from ocdgen.backends.builtin.tracing.vectors import ONE, draw, load, on_sphere, step, store
 from ocdgen.scene import Array
 
 WALK_STEPS = 120_000

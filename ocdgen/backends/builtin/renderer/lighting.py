@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from ocdgen.backends.builtin.renderer.layout import MAX_LIGHTS, cell_at, light_at
-from ocdgen.backends.builtin.renderer.native import Record, compiled, inlined, on_stack
 from ocdgen.backends.builtin.renderer.scattering import (
     gloss_toward,
     sample_diffuse,
@@ -13,8 +12,9 @@ from ocdgen.backends.builtin.renderer.scattering import (
     sample_gloss,
 )
 from ocdgen.backends.builtin.renderer.surfaces import COARSE, Surface, lobes, reflectance, surface_at
-from ocdgen.backends.builtin.renderer.tracing import FAR, or_target, shadowed, trace_room
-from ocdgen.backends.builtin.renderer.vectors import (
+from ocdgen.backends.builtin.tracing.native import Record, compiled, inlined, on_stack
+from ocdgen.backends.builtin.tracing.rays import FAR, or_target, shadowed, trace_room
+from ocdgen.backends.builtin.tracing.vectors import (
     ONE,
     ZERO,
     Draw,

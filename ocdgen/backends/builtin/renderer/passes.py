@@ -3,13 +3,13 @@
 import math
 from typing import Any
 
-from ocdgen.backends.builtin.renderer import embree
 from ocdgen.backends.builtin.renderer.lighting import radiance_from
-from ocdgen.backends.builtin.renderer.native import Record, compiled, inlined, kernel
 from ocdgen.backends.builtin.renderer.surfaces import Surface, reflectance, surface_at
 from ocdgen.backends.builtin.renderer.tone import WHITE, display
-from ocdgen.backends.builtin.renderer.tracing import FAR, lane_hit, pixel_ray
-from ocdgen.backends.builtin.renderer.vectors import (
+from ocdgen.backends.builtin.tracing import embree
+from ocdgen.backends.builtin.tracing.native import Record, inlined, kernel
+from ocdgen.backends.builtin.tracing.rays import FAR, lane_hit, trace
+from ocdgen.backends.builtin.tracing.vectors import (
     ZERO,
     Vec,
     add,
@@ -24,24 +24,14 @@ from ocdgen.backends.builtin.renderer.vectors import (
     store,
     sub,
 )
+from ocdgen.backends.builtin.tracing.views import TILE, pixel_ray, trace_tile
 
-TILE = 4
-"""Camera rays go through Embree in packets of TILE × TILE."""
 EDGE_OFFSETS = ((0.375, 0.125), (0.875, 0.375), (0.625, 0.875), (0.125, 0.625))
 SLIVER_SAMPLES = 4
 """Paths for each ray that meets a seam, bevel or wire too thin for the coarse pass."""
-TARGET_TRIANGLE = -1
 MIN_LIKENESS = 0.02
 MIN_COMPANY = 2.2
 """A coarse sample with fewer like neighbours than this is a sliver's, and the denoiser will have blurred it."""
-
-
-@compiled
-def _trace_tile(world: Record, view: Record, packet: Record, x: float, y: float, pitch: float) -> None:
-    for lane in range(embree.PACKET_SIZE):
-        direction = pixel_ray(view, x + lane % TILE * pitch, y + lane // TILE * pitch)
-        embree.aim_lane(packet, lane, load(view.eye), direction, FAR, world.room.shown)
-    embree.intersect_packet(world, world.room.bvh, packet)
 
 
 @kernel
@@ -57,7 +47,7 @@ def sample_paths(
     for row in range(0, height, TILE):
         for column in range(0, width, TILE):
             for sample in range(len(offsets)):
-                _trace_tile(
+                trace_tile(
                     world,
                     view,
                     packet,
@@ -103,7 +93,7 @@ def coarse_light(world: Record, view: Record, light: Any, normals: Any, position
     packet, (height, width), pitch = embree.new_packet(), materials.shape, view.coarse_step
     for row in range(0, height, TILE):
         for column in range(0, width, TILE):
-            _trace_tile(world, view, packet, (column + 0.5) * pitch, (row + 0.5) * pitch, pitch)
+            trace_tile(world, view, packet, (column + 0.5) * pitch, (row + 0.5) * pitch, pitch)
             for lane in range(embree.PACKET_SIZE):
                 x, y = column + lane % TILE, row + lane // TILE
                 direction, hit = lane_hit(world, packet, lane)
@@ -178,7 +168,7 @@ def resolve_pixels(world: Record, view: Record, coarse: Any, image: Any, materia
     packet, (height, width) = embree.new_packet(), materials.shape
     for row in range(0, height, TILE):
         for column in range(0, width, TILE):
-            _trace_tile(world, view, packet, column + 0.5, row + 0.5, 1.0)
+            trace_tile(world, view, packet, column + 0.5, row + 0.5, 1.0)
             for lane in range(embree.PACKET_SIZE):
                 x, y = column + lane % TILE, row + lane // TILE
                 direction, hit = lane_hit(world, packet, lane)
@@ -222,15 +212,13 @@ def smooth_edges(world: Record, view: Record, coarse: Any, pixels: Any, image: A
 
 
 @kernel
-def camera_rays(world: Record, view: Record, forward: Any, depth: Any, triangles: Any) -> None:
-    """No shading: the depth along `forward`, and the room's triangle, at each pixel's centre."""
-    packet, (height, width) = embree.new_packet(), depth.shape
-    for row in range(0, height, TILE):
-        for column in range(0, width, TILE):
-            _trace_tile(world, view, packet, column + 0.5, row + 0.5, 1.0)
-            for lane in range(embree.PACKET_SIZE):
-                x, y = column + lane % TILE, row + lane // TILE
-                direction, hit = lane_hit(world, packet, lane)
-                if x < width and y < height and hit.distance < FAR:
-                    depth[y, x] = hit.distance * dot(direction, load(forward))
-                    triangles[y, x] = TARGET_TRIANGLE if hit.on_target else hit.triangle
+def radiance_along(world: Record, origins: Any, directions: Any, samples: int, radiance: Any) -> None:
+    for index in range(len(origins)):
+        origin, direction, total = load(origins[index]), load(directions[index]), ZERO
+        hit = trace(world, origin, direction)
+        if hit.distance < FAR:
+            surface = surface_at(world, hit, origin, direction, 0.002)
+            for sample in range(samples):
+                path = radiance_from(world, surface, direction, 0.002, scramble(index), sample, True)
+                total = step(total, path, 1 / samples)
+        store(radiance[index], total)

@@ -2,9 +2,9 @@
 
 import math
 
-from ocdgen.backends.builtin.renderer.native import inlined
 from ocdgen.backends.builtin.renderer.surfaces import Surface, fresnel
-from ocdgen.backends.builtin.renderer.vectors import (
+from ocdgen.backends.builtin.tracing.native import inlined
+from ocdgen.backends.builtin.tracing.vectors import (
     ZERO,
     Vec,
     add,

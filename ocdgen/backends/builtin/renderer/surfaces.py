@@ -4,9 +4,9 @@ import math
 from typing import NamedTuple
 
 from ocdgen.backends.builtin.renderer.layout import material_at, texel_at, triangle_at
-from ocdgen.backends.builtin.renderer.native import Record, inlined
-from ocdgen.backends.builtin.renderer.tracing import Hit, from_target
-from ocdgen.backends.builtin.renderer.vectors import (
+from ocdgen.backends.builtin.tracing.native import Record, inlined
+from ocdgen.backends.builtin.tracing.rays import Hit, from_target
+from ocdgen.backends.builtin.tracing.vectors import (
     ONE,
     ZERO,
     Vec,
@@ -73,9 +73,9 @@ def _sample_texture(material: Record, u: float, v: float, footprint_uv: float) -
 @inlined
 def surface_at(world: Record, hit: Hit, origin: Vec, direction: Vec, footprint: float) -> Surface:
     """`footprint` is the width in metres of the ray's cone where it lands."""
-    body = world.target if hit.on_target else world.room
-    triangle = triangle_at(body.triangles, hit.triangle)
-    material = material_at(body.materials, triangle.material)
+    looks = world.target_looks if hit.on_target else world.room_looks
+    triangle = triangle_at(looks.triangles, hit.triangle)
+    material = material_at(looks.materials, triangle.material)
     weights = (1 - hit.u - hit.v, hit.u, hit.v)
     flat = normalized(hit.normal)
     slant = dot(flat, direction)

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from ocdgen.backends.builtin.renderer.native import inlined
+from ocdgen.backends.builtin.tracing.native import inlined
 from ocdgen.srgb import from_linear
 
 WHITE = 3.0

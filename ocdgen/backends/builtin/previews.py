@@ -8,9 +8,10 @@ from ocdgen.backends.builtin.assets.listing import SOURCES, own_classes_of
 from ocdgen.backends.builtin.assets.own import own_model
 from ocdgen.backends.builtin.assets.pack import Pack
 from ocdgen.backends.builtin.assets.sheets import Cell, check_destination, write_sheet
-from ocdgen.backends.builtin.backend import TEST_APARTMENTS, BuiltinBackend
+from ocdgen.backends.builtin.backend import BuiltinBackend
 from ocdgen.backends.builtin.renderer.frames import Pixels, render_fast
 from ocdgen.backends.builtin.rooms import overview_camera
+from ocdgen.backends.builtin.splits import TEST_APARTMENTS
 from ocdgen.backends.builtin.studio import portrait
 from ocdgen.catalog import ROOMS
 from ocdgen.config import Config, resolve_config

@@ -9,8 +9,8 @@ import fcl
 import numpy as np
 
 from ocdgen.backends.builtin.kit import Model
-from ocdgen.backends.builtin.renderer.native import kernel
-from ocdgen.backends.builtin.renderer.vectors import dot, load, sub
+from ocdgen.backends.builtin.tracing.native import kernel
+from ocdgen.backends.builtin.tracing.vectors import dot, load, sub
 from ocdgen.scene import Array, Placement, Vector, yaw_matrix
 
 PROBE_POINTS = 6

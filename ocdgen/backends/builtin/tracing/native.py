@@ -5,9 +5,7 @@ function instead would cost more than tracing the rays. Whoever fills a record k
 """
 
 import ctypes
-import hashlib
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numba
@@ -16,7 +14,7 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
-from ocdgen.files import cache_folder
+from ocdgen.backends.builtin.tracing.kernel_cache import KernelCache
 
 F = TypeVar("F", bound=Callable[..., Any])
 Record = Any
@@ -24,10 +22,6 @@ Record = Any
 
 _OPTIONS = {"fastmath": {"contract", "arcp", "nsz", "afn"}, "error_model": "numpy", "_nrt": False}
 _INTERNAL = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
-# Numba checks only a kernel's own file for changes, not the files that it calls into.
-_PLAIN_PYTHON = {"denoise.py", "frames.py", "world.py"}
-_SOURCES = sorted(path for path in Path(__file__).parent.glob("*.py") if path.name not in _PLAIN_PYTHON)
-_SOURCE_HASH = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES))
 
 
 def compiled(function: F) -> F:
@@ -42,14 +36,9 @@ def inlined(function: F) -> F:
 
 def kernel(function: F) -> F:
     """An entry point for Python, compiled once and kept in the user's cache."""
-    previous = numba.config.CACHE_DIR
-    numba.config.CACHE_DIR = str(cache_folder() / "kernels" / _SOURCE_HASH.hexdigest()[:16])
-    try:
-        return numba.njit(**_OPTIONS, cache=True, nogil=True)(function)
-    except RuntimeError:  # Nowhere to write: compile in each process.
-        return numba.njit(**_OPTIONS, nogil=True)(function)
-    finally:
-        numba.config.CACHE_DIR = previous
+    dispatcher = numba.njit(**_OPTIONS, nogil=True)(function)
+    dispatcher._cache = KernelCache(function, _OPTIONS)
+    return dispatcher
 
 
 def declare(library: ctypes.CDLL, **functions: tuple[Any, list[Any]]) -> None:

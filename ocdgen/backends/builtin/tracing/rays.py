@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from ocdgen.backends.builtin.renderer import embree
-from ocdgen.backends.builtin.renderer.native import Record, compiled, inlined
-from ocdgen.backends.builtin.renderer.vectors import ZERO, Vec, load, normalized, scale, step, sub
+from ocdgen.backends.builtin.tracing import embree
+from ocdgen.backends.builtin.tracing.native import Record, compiled, inlined
+from ocdgen.backends.builtin.tracing.vectors import ZERO, Vec, load, scale, step, sub
 
 FAR = 1e4
 
@@ -18,11 +18,6 @@ class Hit(NamedTuple):
     v: float
     normal: Vec
     """Geometric, outward, of any length."""
-
-
-@inlined
-def pixel_ray(view: Record, x: float, y: float) -> Vec:
-    return normalized(step(step(load(view.corner), load(view.right), x), load(view.down), y))
 
 
 @inlined

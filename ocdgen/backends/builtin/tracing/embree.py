@@ -14,8 +14,8 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from ocdgen.backends.builtin.renderer.native import Record, address_of, call_c, declare, inlined, on_stack
-from ocdgen.backends.builtin.renderer.vectors import Vec, add
+from ocdgen.backends.builtin.tracing.native import Record, address_of, call_c, declare, inlined, on_stack
+from ocdgen.backends.builtin.tracing.vectors import Vec, add
 from ocdgen.errors import OcdError
 from ocdgen.scene import Array
 

@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from ocdgen.backends.builtin.renderer.native import inlined
+from ocdgen.backends.builtin.tracing.native import inlined
 
 Vec = tuple[float, float, float]
 Draw = tuple[float, float, float, float]

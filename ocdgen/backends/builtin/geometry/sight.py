@@ -1,0 +1,109 @@
+"""What a camera sees of a target and of the room round it."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ocdgen.backends.builtin.geometry.space import DOWN, SOFT_TOLERANCE_M, UP, Space
+from ocdgen.backends.builtin.kit.model import unit
+from ocdgen.backends.builtin.tracing import queries
+from ocdgen.backends.builtin.tracing.bodies import Layout
+from ocdgen.scene import Array, Camera, Placement, Resolution, Vector, vector
+
+SILHOUETTE_GRID, SHADOW_GRID = 48, 28
+SHADOW_REACH_M = 0.1
+"""How far beyond the target's footprint a shadow still counts as beneath it."""
+SAME_POINT_M = 2e-3
+"""A ray that ends this near a point has reached it."""
+WIDEST_FRAME = (2, 1)
+TARGET_ID, FIRST_PIECE_ID = 1, 2
+MEASURING_RAYS = 256
+
+
+@dataclass(frozen=True)
+class Pose:
+    center: Vector
+    scale: float
+
+
+def visible_fraction(space: Space, placement: Placement, camera: Camera) -> float:
+    """A quick estimate of the share of the target's silhouette that nothing hides."""
+    unit_frame = (2, 2)
+    corners = camera.project(space.outline(placement), unit_frame)
+    pixels = _grid(corners.min(axis=0), corners.max(axis=0), (SILHOUETTE_GRID, SILHOUETTE_GRID))
+    covered, visible = queries.silhouette(space.holding(placement), camera.position, camera.rays(pixels, unit_frame))
+    return float(visible.sum() / max(covered.sum(), 1))
+
+
+def silhouette_area(space: Space, placement: Placement, camera: Camera, resolution: Resolution) -> int:
+    """The pixels that the target would cover if nothing hid it."""
+    corners = np.clip(camera.project(space.outline(placement), resolution), 0, resolution)
+    low, high = np.floor(corners.min(axis=0)), np.ceil(corners.max(axis=0))
+    rays = camera.rays(_grid(low, high, (high - low).astype(int)), resolution)
+    return int(queries.silhouette(space.holding(placement), camera.position, rays)[0].sum())
+
+
+def is_mirrored(space: Space, placement: Placement, camera: Camera) -> bool:
+    """Whether the camera sees the target a second time, in a mirror."""
+    for mirror in space.room.mirrors:
+        images = mirror.reflect(placement.apply(space.target.solid(1.0).probes))
+        directions = unit(images - camera.position)
+        in_view = np.all(np.abs(camera.project(images, WIDEST_FRAME) / WIDEST_FRAME - 0.5) < 0.5, axis=1)
+        distances = np.minimum(space.cast(camera.position, directions)[0], 100)
+        if (in_view & mirror.holds(camera.position + directions * distances[:, None])).any():
+            return True
+    return False
+
+
+def ground_in_view(space: Space, placement: Placement, camera: Camera, resolution: Resolution) -> tuple[Array, int]:
+    """(n, 3) directions from the camera to the points that it sees of a grid on the surface beneath the target, and
+    how many of the whole grid's points the target is straight above."""
+    layout, points = space.holding(placement), space.outline(placement)
+    low, high = points.min(axis=0), points.max(axis=0)
+    plan = _grid(low[::2] - SHADOW_REACH_M, high[::2] + SHADOW_REACH_M, (SHADOW_GRID, SHADOW_GRID))
+    starts = np.insert(plan, 1, low[1] - 1e-4, axis=1)
+    drops = np.minimum(space.cast(starts, DOWN)[0], space.room.furnished.description.height)
+    ground = starts + drops[:, None] * DOWN
+    offsets, pixels = ground - camera.position, camera.project(ground, resolution)
+    directions = unit(offsets)
+    seen = (
+        (np.abs(drops - space.fall(placement)) < SOFT_TOLERANCE_M)
+        & np.all((pixels >= 0) & (pixels < resolution), axis=1)
+        & (space.cast(camera.position, directions)[0] > np.linalg.norm(offsets, axis=1) - SAME_POINT_M)
+        & ~queries.silhouette(layout, camera.position, directions)[0]
+    )
+    return directions[seen], int(queries.silhouette(layout, starts, UP)[0].sum())
+
+
+def measured_pose(layout: Layout, camera: Camera, mask: NDArray[np.bool_]) -> Pose | None:
+    """Where the target of a picture is and how large, from the points of its model that the mask's rays meet.
+
+    None if they meet too little of it to tell.
+    """
+    rows, columns = np.divmod(np.flatnonzero(mask), mask.shape[1])
+    centres = np.column_stack([columns, rows])[:: len(rows) // MEASURING_RAYS + 1] + 0.5
+    pixels = np.concatenate([centres, centres + np.array([0.25, 0]), centres + np.array([0, 0.25])])
+    rays = camera.rays(pixels, (mask.shape[1], mask.shape[0]))
+    in_room, in_model = queries.points_on_target(layout, camera.position, rays)
+    if len(in_room) < 3:
+        return None
+    # The likeliest scale and turn about the vertical between two sets of points (Umeyama 1991).
+    here, there = in_room - in_room.mean(axis=0), in_model - in_model.mean(axis=0)
+    scale = float(np.linalg.norm(here) / np.linalg.norm(there))
+    (x, z), (model_x, model_z) = here.T[::2], there.T[::2]
+    yaw_deg = np.degrees(np.arctan2(x @ model_z - z @ model_x, x @ model_x + z @ model_z))
+    offset = Placement((0, 0, 0), float(yaw_deg), scale).apply(in_model.mean(axis=0))
+    return Pose(vector(in_room.mean(axis=0) - offset), scale)
+
+
+def instance_map(layout: Layout, depth: NDArray[np.float32], triangles: NDArray[np.int32]) -> NDArray[np.uint16]:
+    """From `queries.first_hits`: 0 for nothing, `TARGET_ID`, and `FIRST_PIECE_ID` up for the room's pieces."""
+    pieces = FIRST_PIECE_ID + layout.room.model_of_triangle[np.maximum(triangles, 0)]
+    return (np.where(triangles == queries.TARGET_TRIANGLE, TARGET_ID, pieces) * (depth > 0)).astype(np.uint16)
+
+
+def _grid(low: Array, high: Array, counts: tuple[int, int] | NDArray[np.int_]) -> Array:
+    """(n, 2) centres of the cells that divide a rectangle."""
+    x, y = (low[k] + (np.arange(counts[k]) + 0.5) * (high[k] - low[k]) / max(counts[k], 1) for k in range(2))
+    return np.column_stack([np.tile(x, len(y)), np.repeat(y, len(x))])
