@@ -5,6 +5,7 @@ import io
 import itertools
 import math
 import re
+import warnings
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -77,9 +78,14 @@ class Row:
 
 
 def read_table(
-    path: Path, required: Sequence[str], optional: Sequence[str] = (), *, limit_mb: float = DEFAULT_LIMIT_MB
+    path: Path,
+    required: Sequence[str],
+    optional: Sequence[str] = (),
+    *,
+    limit_mb: float = DEFAULT_LIMIT_MB,
+    warn_unread: bool = False,
 ) -> list[Row]:
-    """The rows of a CSV file that has the `required` columns. Columns not asked for are ignored.
+    """The rows of a CSV file that has the `required` columns. Others are ignored, or named with `warn_unread`.
 
     Commas, semicolons and tabs all separate. Header names match whatever their letter case, spaces, hyphens
     and underscores. A `sep=` line, title rows, blank rows and repeats of the header are skipped.
@@ -87,6 +93,9 @@ def read_table(
     text, declared = _read(path, limit_mb)
     header = _find_header(path, text, declared, required, optional)
     delimiter = header.delimiter
+    unread = [cell for i, cell in enumerate(header.cells) if cell and i not in header.columns.values()]
+    if warn_unread and unread:
+        warnings.warn(f"{path}: these columns are not read: {', '.join(unread)}.", stacklevel=2)
     rows = []
     for line, cells in _records(path, text, delimiter, after_line=header.last_line):
         if header.is_repeated_by(cells):

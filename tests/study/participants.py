@@ -1,14 +1,21 @@
-"""A study's real server in a process of its own, and scripted participants. Nothing here is human data."""
+"""A study's real server, and scripted participants. Nothing here is human data."""
 
 import hashlib
 import re
+import socket
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, contextmanager
+from threading import Thread
 
+import uvicorn
+
+from ocd_benchmarks.study.documents import Document
 from ocd_benchmarks.study.messages import Answer, Join
+from ocd_benchmarks.study.serve import open_site
 from ocd_benchmarks.study.store import Store
 
+CONSENT = Document("consent", "<p>consent</p>")
 MEASURES = {
     "response_ms": 900,
     "exposure_ms": 200,
@@ -38,12 +45,29 @@ def take_part(study, name, say=None, *, trials=None, scripted=False, link=None, 
     """Answer through the store. `say(position, row)` gives the text; None stands for the right word."""
     with closing(Store(study)) as store:
         request = Join(participant=name, scripted=scripted, link=link or {})
-        person = store.join(token_of(name), request, "consent", abandon_minutes=30)
+        person = store.join(token_of(name), request, CONSENT, abandon_minutes=30)
+        store._db.execute("PRAGMA synchronous = OFF")
         for position, image in enumerate(person.image_ids[:trials]):
             row = study.rows[image]
             text = (say and say(position, row)) or right_word(study, row)
             store.record(person, Answer(**answer_body(position, text, **measures(position))))
     return person
+
+
+@contextmanager
+def served(study, port=0):
+    """The study's server in a thread, which starts far sooner than a process. Yields its address."""
+    site = open_site(study)
+    with closing(site.store), socket.create_server(("127.0.0.1", port)) as listener:
+        config = uvicorn.Config(site.app(), log_level="warning", lifespan="off", ws="none", timeout_graceful_shutdown=1)
+        server = uvicorn.Server(config)
+        thread = Thread(target=server.run, args=([listener],))
+        thread.start()
+        try:
+            yield f"http://127.0.0.1:{listener.getsockname()[1]}/"
+        finally:
+            server.should_exit = True
+            thread.join()
 
 
 class Server:

@@ -5,10 +5,11 @@ from collections import Counter
 
 import numpy as np
 from PIL import Image, ImageDraw, PngImagePlugin
+from pydantic_core import to_jsonable_python
 
 from ocdgen.catalog import catalog
 from ocdgen.dataset.format import Manifest
-from ocdgen.records import CONDITIONS, Row
+from ocdgen.records import CONDITIONS, Row, VisibleObject
 
 WIDTH, HEIGHT = 160, 128
 CLASSES = ("apple", "book", "cutleryknife", "mug", "pie", "plate")
@@ -66,7 +67,17 @@ def make_rows(classes=CLASSES, sets=1, apartments=None, conditions=CONDITIONS, f
     return rows
 
 
-def write_dataset(folder, rows):
+def off_centre(row):
+    """The target in the upper left, listed as visible beside a table."""
+    box = (20, 16, *row.bbox[2:])
+    table = VisibleObject(id=2, name="table", bbox=(60, 50, 80, 60), pixels=4800)
+    target = VisibleObject(id=1, name=row.class_name, bbox=box, pixels=box[2] * box[3])
+    return row.model_copy(
+        update={"bbox": box, "objects": (table,) if "no-target" in row.condition else (target, table)}
+    )
+
+
+def write_dataset(folder, rows, config=None):
     """Each picture has a colour of its own, and metadata that would give its class away."""
     (folder / "test/images").mkdir(parents=True)
     (folder / "test/masks").mkdir()
@@ -76,14 +87,17 @@ def write_dataset(folder, rows):
         ImageDraw.Draw(mask).rectangle((x, y, x + width - 1, y + height - 1), fill=255)
         mask.save(folder / "test" / row.mask_file_name)
         image = Image.new("RGB", mask.size, (index % 256, index // 256, 200))
-        image.paste((250, 220, 0), mask=mask)
+        if "no-target" not in row.condition:
+            image.paste((250, 220, 0 if row.condition == "normal" else 90), mask=mask)
         label = PngImagePlugin.PngInfo()
         label.add_text("Title", row.id)
         image.save(folder / "test" / row.file_name, pnginfo=label)
-    (folder / "test/metadata.jsonl").write_text("".join(row.model_dump_json() + "\n" for row in rows))
+    (folder / "test/metadata.jsonl").write_text(
+        "".join(json.dumps(to_jsonable_python(dict(row))) + "\n" for row in rows)
+    )
     manifest = Manifest(
         complete=True,
-        config={},
+        config=config or {},
         backend={"name": "synthetic", "contact_tolerance_m": 0.001, "scale_tolerance": 0.01},
         names={row.class_name: list(catalog()[row.class_name].names) for row in rows},
         counts={"test": Counter(row.condition for row in rows)},

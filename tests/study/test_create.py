@@ -9,6 +9,8 @@ from click.testing import CliRunner
 from PIL import Image
 
 from ocd_benchmarks.cli import main
+from ocd_benchmarks.runs.generated import generated_targets
+from ocd_benchmarks.runs.showing import seen_as, show
 from ocd_benchmarks.study import jspsych as library
 from ocd_benchmarks.study.format import open_study
 from ocd_benchmarks.study.serve import open_site
@@ -40,6 +42,25 @@ def test_stimuli_keep_their_pixels_and_lose_their_metadata(new_study, six_sets):
             assert np.array_equal(copy, item.image())
 
 
+@pytest.mark.parametrize(
+    "options",
+    [{"view": "masked"}, {"view": "context"}, {"margin": 3}, {"view": "whole", "blur": 2, "same_target": True}],
+)
+def test_people_get_the_pixels_that_a_model_gets(new_study, six_sets, options):
+    study = new_study(classes=["mug"], conditions=["normal", "gravity"], **options)
+    [view] = study.plan.views
+    for target in seen_as(generated_targets(six_sets), view):
+        if target.id in study.stimuli:
+            expected = show(target)
+            assert study.plan.boxes.get(target.id, study.rows[target.id].bbox) == target.box
+            left, top = (round(whole - part) for whole, part in zip(target.box[:2], expected.box[:2], strict=True))
+            picture = np.array(Image.open(study.stimuli[target.id]))
+            inside = picture[top : top + expected.image.height, left : left + expected.image.width]
+            assert np.array_equal(inside, expected.image)
+            inside[:] = 128
+            assert (picture == 128).all()
+
+
 def test_part_of_a_dataset_can_be_chosen(new_study):
     study = new_study(classes=["Mug", "cutlery knife"], conditions=["normal", "no_context"])
     shown = {(study.rows[image].class_name, study.rows[image].condition) for image in study.plan.images}
@@ -53,6 +74,10 @@ def test_part_of_a_dataset_can_be_chosen(new_study):
         ({"classes": ["mugg"]}, "Did you mean 'mug'"),
         ({"mode": "naming", "conditions": ["size"]}, "normal context only"),
         ({"completion_code": "a b"}, "completion code is"),
+        ({"declined_code": "C0DE42"}, "must not get the completion code"),
+        ({"mode": "naming", "blur": 3}, "normal context only"),
+        ({"task": "presence"}, "needs no-target"),
+        ({"questions": "mine.toml"}, "Add --task"),
         ({"trials": 7}, "lists of 7 trials"),
     ],
 )
@@ -76,7 +101,7 @@ def test_a_damaged_image_stops_creation_which_can_then_be_run_again(new_study, s
 def test_someone_elses_folder_is_left_alone(new_study, tmp_path):
     (tmp_path / "notes").mkdir()
     (tmp_path / "notes/consent.md").write_text("mine")
-    with pytest.raises(OcdError, match="not empty"):
+    with pytest.raises(OcdError, match=r"holds other work \(consent.md\)"):
         new_study("notes")
 
 
@@ -92,7 +117,7 @@ def test_damaged_or_newer_studies_are_refused(new_study):
     study.stimuli[study.plan.images[3]].unlink()
     with pytest.raises(OcdError, match=r"000003\.png is missing"):
         open_site(study)
-    (study.folder / "study.json").write_text(json.dumps({"format_version": 2}))
+    (study.folder / "study.json").write_text(json.dumps({"format_version": 3}))
     with pytest.raises(OcdError, match="Upgrade ocdgen"):
         open_study(study.folder)
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from ocd_benchmarks.study.lists import Rules, design_lists
+from ocd_benchmarks.study.lists import Rules, design_lists, rotate_doses
 from ocdgen.catalog import catalog
 from ocdgen.errors import OcdError
 from ocdgen.records import CONDITIONS
@@ -22,6 +22,7 @@ def checked(rows, rules=None, seed=0):
     for trials in lists:
         rooms = [(row.apartment, row.room) for row in trials if row.condition != "no-context"]
         assert len({row.set_id for row in trials}) == len(trials)
+        assert len({row.pair_id or row.set_id for row in trials}) == len(trials)
         assert rules.repeat_classes or len({row.class_name for row in trials}) == len(trials)
         assert rules.repeat_rooms or len(set(rooms)) == len(rooms)
     assert {image for trials in design.lists for image in trials} == set(by_id)
@@ -95,6 +96,35 @@ def test_a_length_can_be_asked_for_but_not_an_impossible_one():
     assert all(condition_counts(trials) == [1, 1, 1, 1, 2, 2] for trials in checked(rows, Rules(trials=8))[1])
     with pytest.raises(OcdError, match="lists of 13 trials"):
         design_lists(rows, Rules(trials=13))
+
+
+@pytest.mark.parametrize(("sets", "repeat_classes", "length"), [(1, False, 4), (2, False, 8), (2, True, 8)])
+def test_nobody_sees_both_halves_of_a_swap_pair(sets, repeat_classes, length):
+    classes = ALL_CLASSES[:8]
+    rows = make_rows(classes, sets, conditions=("normal", "co-occurrence"))
+    pairs = {
+        f"{name}-{n}": f"pair-{n}-{(index + n) % 8 // 2}" for index, name in enumerate(classes) for n in range(sets)
+    }
+    design, lists = checked(
+        [row.model_copy(update={"pair_id": pairs[row.set_id]}) for row in rows], Rules(repeat_classes)
+    )
+    assert {len(trials) for trials in lists} == {length}
+    assert design.notes[0].startswith("Classes" if (sets, repeat_classes) == (2, False) else "Swap pairs")
+
+
+def test_a_shortlist_of_a_large_dataset_still_covers_it(monkeypatch):
+    monkeypatch.setattr("ocd_benchmarks.study.squares.SHORTLIST", 16)
+    _, lists = checked(make_rows(ALL_CLASSES[:4], sets=10, apartments=4, conditions=CONDITIONS[:4]))
+    assert all(condition_counts(trials) == [1] * 4 for trials in lists)
+
+
+def test_every_image_gets_every_dose_and_every_list_mixes_them():
+    rows = make_rows(ALL_CLASSES[:6], conditions=CONDITIONS[:2])
+    lists, doses = rotate_doses(design_lists(rows, Rules()), rows, 3)
+    condition = {row.id: row.condition for row in rows}
+    shown = [list(zip(*each, strict=True)) for each in zip(lists, doses, strict=True)]
+    assert Counter(pair for trials in shown for pair in trials) == {(row.id, n): 1 for row in rows for n in range(3)}
+    assert all(len({(condition[image], dose) for image, dose in trials}) == 6 for trials in shown)
 
 
 def test_the_seed_alone_decides_the_lists():

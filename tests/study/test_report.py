@@ -11,11 +11,12 @@ from ocd_benchmarks.reports.page import Note
 from ocd_benchmarks.runs.format import Answer, make_run, write_run
 from ocd_benchmarks.runs.generated import generated_targets
 from ocd_benchmarks.study.score import score_study
+from ocd_benchmarks.study.words import Word, write_words
 from ocd_benchmarks.tables import read_table
 from tests.study.participants import take_part
 from tests.study.synthetic import make_rows, write_dataset
 
-AWKWARD = {"apple": "<script>alert(1)</script>", "book": "=1+1", "mug": "杯子", "pie": "чашка"}
+AWKWARD = {"apple": "<script>alert(1)", "book": "=1+1", "mug": "杯子", "pie": "чашка"}
 
 
 def is_hard(image):
@@ -34,7 +35,8 @@ def test_the_report_sets_the_study_beside_a_model_and_keeps_answers_as_text(new_
     for number in range(24):
         take_part(study, f"s{number}", lambda _, row: is_hard(row) and AWKWARD[row.class_name], scripted=True)
     write_run(tmp_path / "model", model_run(data))
-    runs = [score_study(study.folder).folder, tmp_path / "model"]
+    write_words(tmp_path / "words.csv", [Word("plate", word, "") for word in AWKWARD.values()])
+    runs = [score_study(study.folder, words=tmp_path / "words.csv").folder, tmp_path / "model"]
     result = CliRunner().invoke(main, ["report", *map(str, runs), "--out", str(tmp_path / "report")])
     assert result.exit_code == 0, result.output
 

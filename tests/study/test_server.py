@@ -9,14 +9,17 @@ from contextlib import closing
 
 import httpx
 import pytest
+from click.testing import CliRunner
 from starlette.testclient import TestClient
 
+from ocd_benchmarks.cli import main
+from ocd_benchmarks.study.documents import read_document
 from ocd_benchmarks.study.marking import stored_sessions
 from ocd_benchmarks.study.messages import Answer, Join
 from ocd_benchmarks.study.serve import open_site, serve_study
 from ocd_benchmarks.study.store import Store
 from ocdgen.errors import OcdError
-from tests.study.participants import Server, answer_body, as_participant, token_of
+from tests.study.participants import CONSENT, Server, answer_body, as_participant, take_part, token_of
 
 PATIENCE_S = 180
 
@@ -114,16 +117,85 @@ def test_oversized_and_malformed_bodies_are_refused(client, study):
 def test_lists_stay_balanced_despite_drop_outs_and_previews(study):
     now = 0.0
     with closing(Store(study, clock=lambda: now)) as store:
+        store._db.execute("PRAGMA synchronous = OFF")
         for number in range(40):
             now += 11 * 60
             name = f"preview{number}" if number % 5 == 0 else f"p{number}"
-            person = store.join(token_of(name), Join(participant=name, scripted=False), "", abandon_minutes=30)
+            person = store.join(token_of(name), Join(participant=name, scripted=False), CONSENT, abandon_minutes=30)
             for position in range(2 if number % 3 == 0 and number < 34 else 6):
                 store.record(person, Answer(**answer_body(position, "mug")))
         people = [person for person, _ in store.sessions() if person.finished_at and not person.dry_run]
     assert sorted(Counter(person.list_number for person in people).values()) == [3, 4, 4, 4, 4, 4]
     assert all(sorted(p.image_ids) == sorted(study.plan.lists[p.list_number]) for p in people)
     assert len({tuple(person.image_ids) for person in people}) > 20
+
+
+def join_in_person(client, name, **fields):
+    body = {"participant": name, "scripted": False, "consent_sha256": client.get("/api/study").json()["consent_sha256"]}
+    return client.post("/api/session", json=body | fields, headers=as_participant(name))
+
+
+def test_the_server_counts_showings_whatever_the_browser_reports(client, study):
+    def show(position, key):
+        body = {"position": position, "key": key * 16}
+        return client.post("/api/showings", json=body, headers=as_participant("ann")).status_code
+
+    join(client, "ann")
+    assert [show(0, "a"), show(0, "a"), show(1, "b")] == [200, 200, 409]
+    send(client, "ann", 0, "mug")
+    assert [show(0, "c"), show(1, "d"), show(1, "e")] == [409, 200, 200]
+    send(client, "ann", 1, "mug", showings=1)
+    assert [answer.showings for answer in stored_sessions(study)[0][1]] == [1, 2]
+
+
+def test_people_join_only_on_the_consent_form_that_they_saw(client, study):
+    assert [join_in_person(client, name).status_code for name in ("ann", "preview-1")] == [403, 200]
+    template = client.get("/api/study").json()["consent_sha256"]
+    study.text_path("consent").write_text("# Ours\n<!-- [REPLACE was here] -->")
+    site = open_site(study)
+    with closing(site.store):
+        edited = TestClient(site.app())
+        assert [join_in_person(edited, "ann", consent_sha256=seen).status_code for seen in (template, None)] == [
+            409
+        ] * 2
+        assert join_in_person(edited, "ann").status_code == 200
+    with closing(sqlite3.connect(study.folder / "responses.sqlite")) as database:
+        query = "SELECT html FROM participants JOIN consents ON sha256 = consent_sha256 WHERE external_id = 'ann'"
+        assert database.execute(query).fetchall() == [("<h1>Ours</h1>\n",)]
+
+
+@pytest.mark.parametrize("source", ["missing.png", "study.json", "../outside.png", "https://example.org/a.png"])
+def test_a_text_shows_only_pictures_from_the_studys_folder(tmp_path, source):
+    (tmp_path / "study").mkdir()
+    for name in ("outside.png", "study/study.json"):
+        (tmp_path / name).touch()
+    (tmp_path / "study/consent.md").write_text(f"![logo]({source})")
+    with pytest.raises(OcdError, match="no picture in the study's folder"):
+        read_document(tmp_path / "study/consent.md")
+
+
+def test_an_excluded_finishers_list_goes_to_the_next_person(study):
+    study.text_path("consent").write_text("Ours")
+    take_part(study, "careful")
+    take_part(study, "parrot", lambda position, row: "lamp")
+    take_part(study, "stalling", measures=lambda position: {"exposure_ms": 400})
+    site = open_site(study)
+    with closing(site.store):
+        for name in ("ann", "bob", "cat"):
+            join_in_person(TestClient(site.app()), name)
+    assert [person.list_number for person, _ in stored_sessions(study)] == [0, 1, 2, 1, 2, 3]
+
+
+def test_a_released_participant_goes_on_in_another_browser(client, study):
+    join(client, "ann")
+    send(client, "ann", 0, "first")
+    release = ["study", "release", str(study.folder)]
+    assert "Nobody has joined" in CliRunner().invoke(main, [*release, "anne"]).output
+    assert CliRunner().invoke(main, [*release, "ANN"]).exit_code == 0
+    assert join(client, "ann", "new browser").json()["answered"] == 1
+    assert [send(client, "ann", 1, "old").status_code, join(client, "ann", "eve").status_code] == [401, 409]
+    send(client, "new browser", 1, "second")
+    assert stored_texts(study) == {"ann": ["first", "second"]}
 
 
 def test_a_busy_port_gets_one_line(study):
@@ -144,7 +216,7 @@ def test_fifty_at_once_lose_and_duplicate_nothing_across_a_kill(study):
                 time.sleep(0.3)
         raise TimeoutError(name)
 
-    def take_part(name):
+    def answer_all(name):
         with httpx.Client(base_url=server.url, timeout=PATIENCE_S, verify=False, trust_env=False) as web:
             post(web, "api/session", name, {"participant": name})
             for position in range(6):
@@ -159,7 +231,7 @@ def test_fifty_at_once_lose_and_duplicate_nothing_across_a_kill(study):
 
     names = [f"s{number}" for number in range(50)]
     with Server(study.folder) as server, ThreadPoolExecutor(len(names)) as threads:
-        codes = threads.map(take_part, names)
+        codes = threads.map(answer_all, names)
         assert half_way.wait(PATIENCE_S)
         server.kill()
         killed.set()

@@ -1,5 +1,5 @@
 """The human experiment: build it, serve it to browsers, and score the answers.
 
-`create.create_study`, `serve.serve_study`, `status.study_status` and `score.score_study` stand behind the
-commands.
+`create.create_study`, `serve.serve_study`, `status.study_status`, `status.release_participant` and
+`score.score_study` stand behind the commands.
 """

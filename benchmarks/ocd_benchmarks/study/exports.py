@@ -1,53 +1,41 @@
-"""The tables that scoring writes beside a run, and the private one that links subjects to people."""
+"""The tables that scoring writes beside a run, and the private ones, which stay in the study's folder."""
 
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import asdict
 from datetime import UTC, datetime
 from pathlib import Path
 
 from ocd_benchmarks.runs.matching import plain
-from ocd_benchmarks.study.exclusions import Trial
+from ocd_benchmarks.study.exclusions import UNRECOGNISED, Trial
+from ocd_benchmarks.study.format import Study
 from ocd_benchmarks.study.marking import Marking
-from ocd_benchmarks.study.messages import Answer
 from ocd_benchmarks.study.store import Participant
 from ocd_benchmarks.tables import write_table
 from ocdgen.measures import NOMINAL_WIDTH_PX, PIXELS_PER_DEGREE
 
-REDACTED = "[identifier removed]"
-SHORTEST_IDENTIFIER = 6
+OWNER_ONLY = 0o600
 LINK_COLUMNS = ("PROLIFIC_PID", "STUDY_ID", "SESSION_ID", "workerId", "assignmentId", "hitId")
 
 
-def public_answer(trial: Trial, participant: Participant) -> str:
-    """The text as typed, unless it holds the participant's ID or another identifier from their link."""
-    text = trial.answer.answer
-    long_values = (value for value in participant.link.values() if len(value) >= SHORTEST_IDENTIFIER)
-    identifiers = {value.casefold() for value in (participant.external_id, *long_values)}
-    typed = text.casefold()
-    gives_away = any(
-        value in typed if len(value) >= SHORTEST_IDENTIFIER else value in typed.split() for value in identifiers
-    )
-    return REDACTED if gives_away and not trial.named else text
-
-
-def shown_scale(answer: Answer) -> float:
+def shown_scale(trial: Trial) -> float:
     """The image's visual angle as shown, over its nominal one."""
-    return answer.image_width_px / answer.pixels_per_degree / (NOMINAL_WIDTH_PX / PIXELS_PER_DEGREE)
+    return trial.width_deg / (NOMINAL_WIDTH_PX / PIXELS_PER_DEGREE)
 
 
-def write_responses(path: Path, marking: Marking) -> None:
-    """Every stored answer, excluded or not, with what the browser measured and nothing that identifies."""
-    rows = list(_responses(marking))
+def write_responses(path: Path, study: Study, marking: Marking) -> None:
+    """Every finisher's answers, excluded or not, with what the browser measured. To leave is to withdraw."""
+    rows = list(_responses(study, marking))
     write_table(path, list(rows[0]), rows)
 
 
-def _responses(marking: Marking) -> Iterator[dict[str, object]]:
+def _responses(study: Study, marking: Marking) -> Iterator[dict[str, object]]:
     for marked in marking.everyone:
         participant = marked.session.participant
+        if participant.finished_at is None:
+            continue
         for trial, excluded in zip(marked.session.trials, marked.trials_excluded, strict=True):
-            scale = shown_scale(trial.answer)
             yield {
                 "subject": participant.subject,
                 "dry_run": int(participant.dry_run),
@@ -56,14 +44,15 @@ def _responses(marking: Marking) -> Iterator[dict[str, object]]:
                 "id": trial.row.id,
                 "class_name": trial.row.class_name,
                 "condition": trial.row.condition,
-                "answer": public_answer(trial, participant),
-                "correct": int(trial.correct),
+                "view": study.plan.views[study.view_number(participant.list_number, trial.row.id)].label,
+                "answer": trial.public_text,
+                **({"correct": int(trial.correct)} if study.plan.task == "name" else {}),
                 "excluded": marked.excluded or excluded,
-                **trial.answer.model_dump(exclude={"position", "answer"}),
+                **trial.answer.model_dump(exclude={"position", "answer", "point"}),
                 "interrupted": int(trial.answer.interrupted),
-                "image_width_deg": round(trial.answer.image_width_px / trial.answer.pixels_per_degree, 3),
+                "image_width_deg": round(trial.width_deg, 3),
                 "size_dva": trial.row.size_dva,
-                "shown_size_dva": round(trial.row.size_dva * scale, 3),
+                "shown_size_dva": round(trial.row.size_dva * shown_scale(trial), 3),
             }
 
 
@@ -71,22 +60,27 @@ def write_exclusions(path: Path, marking: Marking) -> None:
     write_table(path, ["applies_to", "rule", "count"], map(asdict, marking.exclusions))
 
 
-def wrong_answers(marking: Marking) -> list[tuple[str, str, int]]:
-    """Class, answer and count of what was marked wrong, commonest first."""
-    people = {participant.subject: participant for participant in marking.kept_participants()}
-    texts = (
-        (trial.row.class_name, public_answer(trial, people[subject]))
-        for subject, trial in marking.kept_trials()
-        if not trial.correct
-    )
-    first_typed: dict[tuple[str, str], tuple[str, str]] = {}
-    counts = Counter(first_typed.setdefault((name, plain(text)), (name, text)) for name, text in texts)
-    return sorted(((*key, count) for key, count in counts.items()), key=lambda row: (-row[2], row[:2]))
-
-
 def write_wrong_answers(path: Path, marking: Marking) -> None:
-    columns = ("class_name", "answer", "count")
-    write_table(path, columns, (dict(zip(columns, row, strict=True)) for row in wrong_answers(marking)))
+    wrong = [trial for _, trial in marking.kept_trials() if not trial.correct]
+    _write_counts(path, wrong, lambda trial: trial.public_text)
+
+
+def write_unrecognised_answers(path: Path, marking: Marking) -> None:
+    """What finishers typed that is no accepted word. It is never part of a run."""
+    sessions = (marked.session for marked in marking.everyone if marked.session.participant.finished_at is not None)
+    trials = [trial for session in sessions for trial in session.trials if trial.public_text == UNRECOGNISED]
+    _write_counts(path, trials, lambda trial: trial.answer.answer)
+    path.chmod(OWNER_ONLY)
+
+
+def _write_counts(path: Path, trials: list[Trial], text: Callable[[Trial], str]) -> None:
+    """Class, answer and count, commonest first."""
+    first_typed: dict[tuple[str, str], tuple[str, str]] = {}
+    pairs = ((trial.row.class_name, text(trial)) for trial in trials)
+    counts = Counter(first_typed.setdefault((name, plain(answer)), (name, answer)) for name, answer in pairs)
+    ordered = sorted(counts.items(), key=lambda pair: (-pair[1], pair[0]))
+    rows = ({"class_name": name, "answer": answer, "count": count} for (name, answer), count in ordered)
+    write_table(path, ["class_name", "answer", "count"], rows)
 
 
 def write_participants(path: Path, people: list[Participant]) -> None:
@@ -105,7 +99,7 @@ def write_participants(path: Path, people: list[Participant]) -> None:
             | {"link": json.dumps(person.link, ensure_ascii=False)}
         )
     write_table(path, [*columns, *LINK_COLUMNS, "link"], rows)
-    path.chmod(0o600)
+    path.chmod(OWNER_ONLY)
 
 
 def _utc(seconds: float | None) -> str | None:

@@ -1,6 +1,5 @@
-"""The study folder, version 1: its files, and the record of its design."""
+"""The study folder, version 2: its files, and the record of its design."""
 
-import json
 import re
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,12 +8,13 @@ from typing import Literal
 
 from pydantic import Field, ValidationError
 
+from ocd_benchmarks.runs.views import View
 from ocdgen.dataset.reader import MAX_METADATA_MB, open_dataset
 from ocdgen.errors import OcdError, first_problem
-from ocdgen.files import read_text
+from ocdgen.files import read_json
 from ocdgen.records import Record, Row
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 PLAN = "study.json"
 DATABASE = "responses.sqlite"
 STIMULI = "stimuli"
@@ -23,8 +23,12 @@ METADATA = "metadata"
 LIBRARY = "jspsych"
 TEXTS = ("consent", "instructions", "debrief")
 PRACTICE_FOLDER = "practice"
+OWN_FOLDERS = (STIMULI, METADATA, LIBRARY, PRACTICE_FOLDER)
+NARROWEST_DEG = 10
+"""A picture must be shown so wide, which is about a quarter of its nominal width."""
 
 Mode = Literal["recognition", "naming"]
+Task = Literal["name", "presence", "out-of-place"]
 
 
 class Timing(Record):
@@ -39,6 +43,8 @@ class PracticeTrial(Record):
     """A drawn shape, which uses up no class and no room."""
 
     word: str
+    """The right answer."""
+    question: str | None = None
     bbox: tuple[int, int, int, int]
     width: int
     height: int
@@ -50,14 +56,23 @@ class Plan(Record):
     format_version: int = FORMAT_VERSION
     id: str
     mode: Mode
+    task: Task = "name"
+    wordings: dict[str, list[str]] = {}
+    """The templates of the task's question, and of `where` if that follows a yes."""
+    views: list[View] = Field([View("marked")], min_length=1)
+    """One for each dose of blur or margin."""
     seed: int
     timing: Timing
     viewing_distance_cm: float | None = Field(None, ge=20, le=300)
     """Set in a lab with a chin rest; otherwise each participant's distance is measured."""
     completion_code: str
+    declined_code: str | None = None
+    turned_away_code: str | None = None
     packages: dict[str, str]
     dataset: str
     """Where the dataset lay."""
+    fingerprint: str = ""
+    """Of the dataset's test split, pixels included."""
     names: dict[str, list[str]]
     """Model-labelled everyday names by class."""
     conditions: list[str]
@@ -66,6 +81,12 @@ class Plan(Record):
     lists: list[list[str]] = Field(min_length=1)
     images: list[str]
     """Ids, in the order of the files in `stimuli`."""
+    list_views: list[list[int]] = []
+    """For each trial of `lists`, its place in `views`; empty if there is one view."""
+    boxes: dict[str, tuple[float, float, float, float]] = {}
+    """Where the view puts an image's box, if that is not its row's."""
+    matched: list[str] = []
+    """The images that are shown with `normal`'s target pixels."""
 
 
 @dataclass(frozen=True)
@@ -82,8 +103,22 @@ class Study:
 
     @cached_property
     def stimuli(self) -> dict[str, Path]:
-        """The pictures by image id."""
+        """The pictures in the first view, by image id."""
         return {name: self.folder / STIMULI / f"{n:06}.png" for n, name in enumerate(self.plan.images)}
+
+    def stimulus(self, image_id: str, view_number: int) -> Path:
+        first = self.stimuli[image_id]
+        return first.with_stem(f"{first.stem}-{view_number}") if view_number else first
+
+    def view_number(self, list_number: int, image_id: str) -> int:
+        """The place in `plan.views` of the view in which a list shows an image."""
+        plan = self.plan
+        return plan.list_views[list_number][plan.lists[list_number].index(image_id)] if plan.list_views else 0
+
+    def wordings(self, participant_number: int) -> dict[str, str]:
+        """One wording of each question for a participant. They rotate, and shift with each round of the lists."""
+        rounds, place = divmod(participant_number - 1, len(self.plan.lists))
+        return {asked: options[(rounds + place) % len(options)] for asked, options in self.plan.wordings.items()}
 
     def practice_picture(self, index: int) -> Path:
         return self.folder / PRACTICE_FOLDER / f"{index}.png"
@@ -92,11 +127,12 @@ class Study:
         return self.folder / f"{name}.md"
 
 
-def checked_code(code: str) -> str:
-    """A completion code, if it is one that recruitment sites take."""
-    if not re.fullmatch(r"[A-Za-z0-9_-]{1,64}", code):
+def check_codes(completion: str, *exits: str | None) -> None:
+    """Refuse a code that recruitment sites do not take, and a completion code that can be had without finishing."""
+    if completion in exits:
+        raise OcdError("Those who decline or are turned away must not get the completion code. Give them another.")
+    if not all(re.fullmatch(r"[A-Za-z0-9_-]{1,64}", code) for code in (completion, *exits) if code):
         raise OcdError("A completion code is up to 64 letters, digits, hyphens and underscores. Choose another.")
-    return code
 
 
 def open_study(folder: str | Path) -> Study:
@@ -104,15 +140,14 @@ def open_study(folder: str | Path) -> Study:
     path = Path(folder) / PLAN
     if not path.is_file():
         raise OcdError(f"{folder} holds no study (no {PLAN}). Make one with 'benchmarks study create'.")
+    content = read_json(path, limit_mb=MAX_METADATA_MB, remedy="Restore it from a copy.")
+    version = content.get("format_version") if isinstance(content, dict) else None
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise OcdError(f"{path} has format version {version}, newer than this release. Upgrade ocdgen.")
     try:
-        content = json.loads(read_text(path, limit_mb=MAX_METADATA_MB))
-        version = content.get("format_version") if isinstance(content, dict) else None
-        if isinstance(version, int) and version > FORMAT_VERSION:
-            raise OcdError(f"{path} has format version {version}, newer than this release. Upgrade ocdgen.")
         study = Study(Path(folder), Plan.model_validate(content))
-    except (json.JSONDecodeError, ValidationError) as error:
-        problem = first_problem(error) if isinstance(error, ValidationError) else error
-        raise OcdError(f"{path} is damaged ({problem}). Restore it from a copy.") from None
+    except ValidationError as error:
+        raise OcdError(f"{path} is damaged ({first_problem(error)}). Restore it from a copy.") from None
     if not (study.folder / METADATA).is_dir():
         raise OcdError(f"{study.folder / METADATA} is missing. Copy the whole study folder again.")
     listed = {image for trials in study.plan.lists for image in trials}

@@ -1,4 +1,4 @@
-"""jsPsych and its plugins: pinned, fetched with npm, checked against their hashes, and cached."""
+"""jsPsych and its virtual chin rest: pinned, fetched with npm, checked against their hashes, and cached."""
 
 import base64
 import hashlib
@@ -34,12 +34,6 @@ PACKAGES = (
         "8.3.0",
         "UrwSVG14v8oRX6WFQ1L6uuGT0G7KgRDSH48iKIVIQI+yMRGAlvg+tEUNFKe/1xZxgk3kZiZ5xP0AnpPqPj1zkg==",
         {"jspsych.js": _BROWSER_BUILD, "jspsych.css": "css/jspsych.css"},
-    ),
-    Package(
-        "@jspsych/plugin-html-button-response",
-        "2.1.0",
-        "AhJPePA8s/ount+QYtqfgMtEkz7g+j+bnhQ9XqxfsnK2f5MdnlakYtpjxW9YgFx9y0Gs7yb7OZk1+omcKlzaEQ==",
-        {"html-button-response.js": _BROWSER_BUILD},
     ),
     Package(
         "@jspsych/plugin-virtual-chinrest",

@@ -25,7 +25,7 @@ Square = tuple[list[int], NDArray[np.intp]]
 
 @dataclass(frozen=True)
 class Rules:
-    """What one participant may see. Two images of one set are never allowed."""
+    """What one participant may see. Two images of one set, or of one swap pair, are never allowed."""
 
     repeat_classes: bool = False
     repeat_rooms: bool = False
@@ -51,7 +51,7 @@ def design_lists(rows: Sequence[Row], rules: Rules, *, seed: int = 0, show_progr
     conditions = [name for name in CONDITIONS if name in present] + sorted(present - set(CONDITIONS))
     sets = _group_sets(rows, conditions)
     pool = Pool([_candidate(variants, rules) for variants in sets])
-    groups = len(set(pool.groups))
+    groups = pool.most_sets()
     lengths = _lengths(min(groups, MAX_TRIALS), len(conditions))
     if rules.trials is not None:
         lengths = [rules.trials] if rules.trials <= min(groups, MAX_TRIALS) else []
@@ -64,6 +64,19 @@ def design_lists(rows: Sequence[Row], rules: Rules, *, seed: int = 0, show_progr
         f"The dataset does not allow balanced lists of {rules.trials} trials. "
         "Leave --trials out to get the longest, or allow --repeat-classes or --repeat-rooms."
     )
+
+
+def rotate_doses(design: Design, rows: Sequence[Row], doses: int) -> tuple[list[list[str]], list[list[int]]]:
+    """The lists once for each dose of blur or margin, and the dose of each of their trials.
+
+    Every list mixes the doses evenly, within each condition too, and each of its images gets each dose in turn.
+    """
+    if doses == 1:
+        return design.lists, []
+    conditions = {row.id: row.condition for row in rows}
+    lists = [sorted(trials, key=conditions.__getitem__) for trials in design.lists]
+    turns = [(trials, turn) for trials in lists for turn in range(doses)]
+    return [trials for trials, _ in turns], [[(turn + n) % doses for n in range(len(trials))] for trials, turn in turns]
 
 
 def _group_sets(rows: Sequence[Row], conditions: list[str]) -> list[Variants]:
@@ -81,6 +94,7 @@ def _candidate(variants: Variants, rules: Rules) -> Candidate:
     first = next(row for images in variants for row in images)
     return Candidate(
         group=first.set_id if rules.repeat_classes else first.class_name,
+        pair=first.pair_id or first.set_id,
         rooms=tuple(rooms(images) for images in variants),
         gaps=frozenset(index for index, images in enumerate(variants) if not images),
     )
@@ -121,7 +135,7 @@ def _next_square(pool: Pool, length: int, uses: Vector, rng: Rng) -> Square | No
         if members is None:
             return None
         members = rng.permutation(members).tolist()
-        placed = arrange([pool.candidates[index] for index in members])
+        placed = arrange([pool.candidates[index] for index in members], rng)
         if placed is not None:
             return members, placed
     return None
@@ -144,7 +158,7 @@ def _expand(square: Square, sets: list[Variants]) -> Iterator[list[str]]:
 def _limit(pool: Pool, rules: Rules, length: int, longest_tried: int) -> str:
     if rules.trials is not None:
         return f"The length of {length} trials was set with --trials."
-    conditions, groups, rooms = pool.lists, len(set(pool.groups)), pool.demand.shape[1]
+    conditions, groups, rooms = pool.lists, pool.most_sets(), pool.demand.shape[1]
     if length < longest_tried:
         return (
             f"Rooms limit a list to {length} trials: a participant sees each room once, and the dataset's "
@@ -153,6 +167,8 @@ def _limit(pool: Pool, rules: Rules, length: int, longest_tried: int) -> str:
     if groups > MAX_TRIALS:
         return f"A list holds at most {MAX_TRIALS} trials. Use --trials for shorter ones."
     rounded = f", rounded down to a multiple of {conditions} conditions" if length < groups else ""
+    if groups < len(set(pool.groups)):
+        return f"Swap pairs limit a list to {length} trials: it shows one half of at most {groups} pairs{rounded}."
     if rules.repeat_classes:
         return f"Sets limit a list to {length} trials: one for each of the {groups} sets{rounded}."
     return (

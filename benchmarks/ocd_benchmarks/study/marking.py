@@ -5,14 +5,26 @@ from contextlib import closing
 from dataclasses import dataclass
 from typing import TypeVar
 
-from ocd_benchmarks.study.exclusions import Session, Trial, participant_rules, trial_rules
+from ocd_benchmarks.runs.matching import spelling
+from ocd_benchmarks.study.exclusions import (
+    EXPOSURE_TOLERANCE_MS,
+    ParticipantRules,
+    Session,
+    Trial,
+    TrialRules,
+    participant_rules,
+    trial_rules,
+)
 from ocd_benchmarks.study.format import DATABASE, Study
 from ocd_benchmarks.study.messages import Answer
 from ocd_benchmarks.study.store import Participant, Store
-from ocd_benchmarks.study.words import Word, matcher_for
+from ocd_benchmarks.study.words import Word, catalog_words, matcher_for
 from ocdgen.errors import OcdError
 
 T = TypeVar("T")
+Stored = tuple[Participant, list[Answer]]
+USABLE_SHARE = 0.5
+"""A finisher with fewer trials that count has not covered their list."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +44,10 @@ class Marked:
     excluded: str
     trials_excluded: Sequence[str]
 
+    @property
+    def is_usable(self) -> bool:
+        return not self.excluded and self.trials_excluded.count("") >= USABLE_SHARE * len(self.trials_excluded)
+
 
 @dataclass(frozen=True)
 class Marking:
@@ -45,15 +61,15 @@ class Marking:
     def kept_participants(self) -> list[Participant]:
         return [marked.session.participant for marked in self.everyone if not marked.excluded]
 
-    def kept_trials(self) -> Iterator[tuple[str, Trial]]:
-        """Each trial that counts, with its subject."""
+    def kept_trials(self) -> Iterator[tuple[Participant, Trial]]:
+        """Each trial that counts, with whose it is."""
         for marked in self.everyone:
             for trial, excluded in zip(marked.session.trials, marked.trials_excluded, strict=True):
                 if not marked.excluded and not excluded:
-                    yield marked.session.participant.subject, trial
+                    yield marked.session.participant, trial
 
 
-def stored_sessions(study: Study) -> list[tuple[Participant, list[Answer]]]:
+def stored_sessions(study: Study) -> list[Stored]:
     """What the database holds just now; the server may be running."""
     if not (study.folder / DATABASE).exists():
         return []
@@ -61,27 +77,40 @@ def stored_sessions(study: Study) -> list[tuple[Participant, list[Answer]]]:
         return store.sessions()
 
 
+def judge_finishers(study: Study, store: Store) -> None:
+    """Apply the default exclusions to those who have newly finished, so that their lists can be given out again."""
+    if stored := store.sessions(unjudged=True):
+        for_people = participant_rules(study.plan, drop_dry_runs=False, namers=store.namers())
+        for_trials = trial_rules(study.plan, EXPOSURE_TOLERANCE_MS)
+        sessions = _read(study, catalog_words(study.plan.names), stored)
+        store.set_usable(usable_finishers(_apply(for_people, for_trials, sessions)))
+
+
+def usable_finishers(everyone: Sequence[Marked]) -> dict[int, bool]:
+    """Whether each finisher has covered their list, by participant number."""
+    people = ((marked.session.participant, marked) for marked in everyone)
+    return {person.number: marked.is_usable for person, marked in people if person.finished_at is not None}
+
+
 def mark(
     study: Study,
     words: Sequence[Word],
     *,
     tolerance_ms: float = 0,
-    unsure_is_wrong: bool = False,
+    unsure_is_wrong: bool = True,
     namers: frozenset[str] = frozenset(),
 ) -> Marking:
     """Mark every answer against `words`. `namers` are the naming study's participant IDs, in lower case."""
-    sessions = _read(study, words)
+    sessions = _read(study, words, stored_sessions(study))
     finished = [session.participant for session in sessions if session.participant.finished_at is not None]
     if not finished:
         raise OcdError(f"Nobody has finished {study.folder} yet. Run 'benchmarks study serve' and come back.")
     dry_run = all(participant.dry_run for participant in finished)
-    exposure_ms = study.plan.timing.exposure_ms if study.plan.mode == "recognition" else None
-    for_people = participant_rules(max(map(len, study.plan.lists)), drop_dry_runs=not dry_run, namers=namers)
-    for_trials = trial_rules(exposure_ms, tolerance_ms, unsure_is_wrong=unsure_is_wrong)
-    everyone = [
-        Marked(session, _first(for_people, session), [_first(for_trials, trial) for trial in session.trials])
-        for session in sorted(sessions, key=lambda session: session.participant.subject)
-    ]
+    for_people = participant_rules(
+        study.plan, drop_dry_runs=not dry_run, namers=namers, unsure_is_wrong=unsure_is_wrong
+    )
+    for_trials = trial_rules(study.plan, tolerance_ms, unsure_is_wrong=unsure_is_wrong)
+    everyone = _apply(for_people, for_trials, sessions)
     people = [marked.excluded for marked in everyone]
     trials = [rule for marked in everyone if not marked.excluded for rule in marked.trials_excluded]
     exclusions = [
@@ -95,16 +124,30 @@ def mark(
     return marking
 
 
-def _read(study: Study, words: Sequence[Word]) -> list[Session]:
+def _read(study: Study, words: Sequence[Word], stored: Sequence[Stored]) -> list[Session]:
     matcher = matcher_for(words)
-    sessions = []
-    for participant, answers in stored_sessions(study):
-        rows = (study.rows[participant.image_ids[answer.position]] for answer in answers)
-        trials = [
-            Trial(row, answer, matcher.classes_named(answer.answer)) for row, answer in zip(rows, answers, strict=True)
-        ]
-        sessions.append(Session(participant, trials))
-    return sessions
+    by_spelling = {spelling(word.word): word.word for word in reversed(words)}
+
+    def trial(image_id: str, answer: Answer) -> Trial:
+        row = study.rows[image_id]
+        if study.plan.task != "name":
+            return Trial(row, answer, word=answer.answer)
+        if not (named := matcher.classes_named(answer.answer)):
+            return Trial(row, answer)
+        meant = row.class_name if row.class_name in named else min(named)
+        return Trial(row, answer, named, by_spelling.get(spelling(answer.answer), study.plan.names[meant][0]))
+
+    return [
+        Session(person, [trial(person.image_ids[answer.position], answer) for answer in answers])
+        for person, answers in stored
+    ]
+
+
+def _apply(for_people: ParticipantRules, for_trials: TrialRules, sessions: Sequence[Session]) -> list[Marked]:
+    return [
+        Marked(session, _first(for_people, session), [_first(for_trials, trial) for trial in session.trials])
+        for session in sorted(sessions, key=lambda session: session.participant.subject)
+    ]
 
 
 def _first(rules: Mapping[str, Callable[[T], bool]], case: T) -> str:

@@ -11,6 +11,7 @@ PARTICIPANT_PATTERN = r"^[A-Za-z0-9][A-Za-z0-9_.@-]{0,63}$"
 
 Duration = Annotated[float, Field(ge=0, le=1e10)]
 Extent = Annotated[float, Field(ge=1e-3, le=1e5)]
+Share = Annotated[float, Field(ge=0, le=1)]
 LinkText = Annotated[str, Field(max_length=256)]
 
 
@@ -26,10 +27,19 @@ class Join(Message):
     """The parameters of the link that the participant followed."""
     scripted: bool = True
     """Only the page, in a browser that no automation drives, sends false."""
+    consent_sha256: str | None = None
+    """Of the consent form that the browser showed."""
 
     @property
     def dry_run(self) -> bool:
         return self.scripted or self.participant.lower().startswith(PREVIEW_PREFIX)
+
+
+class Showing(Message):
+    """Sent before a picture appears. A request that is repeated has the same `key`, and counts once."""
+
+    position: int = Field(ge=0)
+    key: str = Field(pattern=r"^[0-9a-f]{16}$")
 
 
 class Answer(Message):
@@ -37,6 +47,8 @@ class Answer(Message):
 
     position: int = Field(ge=0)
     answer: str = Field(min_length=1, max_length=MAX_ANSWER_CHARACTERS, pattern=r"^[^\x00-\x1f\x7f]+$")
+    point: tuple[Share, Share] | None = None
+    """Where the picture was clicked, as shares of its width and height."""
     response_ms: Duration
     fixation_ms: Duration | None = None
     box_ms: Duration | None = None
@@ -47,6 +59,6 @@ class Answer(Message):
     image_width_px: Extent
     device_pixel_ratio: Extent = 1
     showings: int = Field(1, ge=1, le=10_000)
-    """More than one if a reload brought the image back."""
+    """How often the picture was shown. The server counts this."""
     interrupted: bool = False
     """The page was hidden during the presentation."""

@@ -1,13 +1,16 @@
-"""The pictures that participants see: the dataset's images without metadata, and drawn practice shapes."""
+"""The pictures that participants see: the dataset's images in a view, and drawn practice shapes."""
 
 import io
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 from PIL import Image, ImageDraw
 
-from ocd_benchmarks.study.format import PracticeTrial
-from ocdgen.dataset.reader import Item
+from ocd_benchmarks.questions.wordings import fill
+from ocd_benchmarks.runs import showing
+from ocd_benchmarks.runs.targets import Target
+from ocd_benchmarks.study.format import PracticeTrial, Task
 from ocdgen.errors import OcdError
 from ocdgen.seeding import Rng, stream
 
@@ -21,18 +24,33 @@ CLUTTER_BLOCKS = 40
 Outline = list[tuple[float, float]]
 
 
-def bare_png(item: Item) -> bytes:
-    """An image's exact pixels as a PNG with no text in it that could name the class."""
+def stimulus_png(target: Target) -> bytes:
+    """What a person sees of a target in its view, as a PNG with no text in it that could name the class.
+
+    A crop lies in its place on grey, so that it keeps its size and its cue. The page draws the box of `marked`.
+    """
+    if target.view.kind == "marked":
+        target = replace(target, view=replace(target.view, kind="whole"))
+    if target.view.kind == "whole" and not showing.is_edited(target) and _is_plain_png(target):
+        chunks = _chunks(target.path.read_bytes())
+        return PNG_SIGNATURE + b"".join(chunk for chunk in chunks if chunk[4:8] in PIXEL_CHUNKS)
+    assert target.image_size
+    is_cropped = target.view.kind in ("crop", "masked")
+    corner = showing.crop_edges(target.box, target.image_size, target.view.margin)[:2] if is_cropped else (0, 0)
+    picture = Image.new("RGB", target.image_size, showing.GREY_RGB)
+    picture.paste(showing.show(target).image, corner)
+    return _encode(picture)
+
+
+def _is_plain_png(target: Target) -> bool:
+    """Whether the file can be copied without decoding it, which is many times quicker."""
     try:
-        with Image.open(item.path) as image:
-            size, is_plain_png = image.size, image.format == "PNG" and image.mode == "RGB"
+        with Image.open(target.path) as image:
+            is_plain = (image.format, image.mode, image.size) == ("PNG", "RGB", target.image_size)
             image.verify()
     except (OSError, SyntaxError, ValueError, Image.DecompressionBombError) as error:
-        raise OcdError(f"Cannot read {item.path} ({error}). Run 'ocdgen verify' on the dataset.") from None
-    if size != (item.row.width, item.row.height):
-        raise OcdError(f"{item.path} is not the size that its row gives. Run 'ocdgen verify' on the dataset.")
-    content = item.path.read_bytes() if is_plain_png else _encode(item.image())
-    return PNG_SIGNATURE + b"".join(chunk for chunk in _chunks(content) if chunk[4:8] in PIXEL_CHUNKS)
+        raise OcdError(f"Cannot read {target.path} ({error}). Run 'ocdgen verify' on the dataset.") from None
+    return is_plain
 
 
 def _chunks(png: bytes) -> Iterator[bytes]:
@@ -74,16 +92,27 @@ SHAPES = {
 """Outline, colour and radius in pixels. They shrink, to prepare people for small targets."""
 
 
-def practice_trials(count: int, aspect: float) -> Iterator[tuple[PracticeTrial, bytes]]:
+OFF_CENTRE = {"star": (0.3, 0.35), "heart": (0.5, 0.5), "arrow": (0.7, 0.65)}
+"""Where each shape lies when nothing points at it, as shares of the picture."""
+LEFT_OUT = "heart"
+"""The shape whose practice question has the answer no."""
+
+
+def practice_trials(count: int, aspect: float, task: Task) -> Iterator[tuple[PracticeTrial, bytes]]:
     """Up to three shapes amid clutter, each with its PNG. `aspect` is height over width."""
     width, height = PRACTICE_WIDTH_PX, round(PRACTICE_WIDTH_PX * aspect)
-    for word, (outline, colour, radius) in list(SHAPES.items())[:count]:
-        image = _clutter(width * SUPERSAMPLING, height * SUPERSAMPLING, stream("practice", word))
-        points = [(width / 2 + radius * x, height / 2 + radius * y) for x, y in outline]
-        ImageDraw.Draw(image).polygon([(x * SUPERSAMPLING, y * SUPERSAMPLING) for x, y in points], colour)
+    for shape, (outline, colour, radius) in list(SHAPES.items())[:count]:
+        word, question, (across, down) = shape, None, (0.5, 0.5)
+        if task != "name":
+            word, (across, down) = "no" if shape == LEFT_OUT else "yes", OFF_CENTRE[shape]
+            question = fill("Is there {an_object}?", shape) if task == "presence" else "Is any shape not a rectangle?"
+        image = _clutter(width * SUPERSAMPLING, height * SUPERSAMPLING, stream("practice", shape))
+        points = [(across * width + radius * x, down * height + radius * y) for x, y in outline]
+        if word != "no":
+            ImageDraw.Draw(image).polygon([(x * SUPERSAMPLING, y * SUPERSAMPLING) for x, y in points], colour)
         xs, ys = zip(*points, strict=True)
         bbox = (round(min(xs)), round(min(ys)), round(max(xs) - min(xs)), round(max(ys) - min(ys)))
-        trial = PracticeTrial(word=word, bbox=bbox, width=width, height=height)
+        trial = PracticeTrial(word=word, question=question, bbox=bbox, width=width, height=height)
         yield trial, _encode(image.reduce(SUPERSAMPLING))
 
 

@@ -9,17 +9,15 @@ from pathlib import Path
 import uvicorn
 
 from ocd_benchmarks.study.app import Site
-from ocd_benchmarks.study.format import LIBRARY, TEXTS, Study, checked_code, open_study
+from ocd_benchmarks.study.documents import PLACEHOLDER, read_document
+from ocd_benchmarks.study.format import LIBRARY, TEXTS, Study, check_codes, open_study
 from ocd_benchmarks.study.jspsych import PACKAGES
 from ocd_benchmarks.study.messages import PREVIEW_PREFIX
 from ocd_benchmarks.study.store import ABANDON_MINUTES, Store
 from ocdgen.errors import OcdError
-from ocdgen.files import read_text
 
-MAX_TEXT_MB = 0.2
 MAX_CONNECTIONS = 1000
 SHUTDOWN_S = 5
-PLACEHOLDER = "[REPLACE"
 
 
 def serve_study(
@@ -28,6 +26,8 @@ def serve_study(
     host: str = "127.0.0.1",
     port: int = 8000,
     completion_code: str | None = None,
+    declined_code: str | None = None,
+    turned_away_code: str | None = None,
     abandon_minutes: float = ABANDON_MINUTES,
     say: Callable[[str], None] = print,
 ) -> None:
@@ -35,7 +35,7 @@ def serve_study(
 
     The list of someone who has been silent for `abandon_minutes` goes to the next participant.
     """
-    site = open_site(open_study(folder), completion_code, abandon_minutes)
+    site = open_site(open_study(folder), completion_code, abandon_minutes, declined_code, turned_away_code)
     with closing(site.store), _listen(host, port) as listener:
         address, port = listener.getsockname()[:2]
         shown = f"[{host}]" if ":" in host else host
@@ -44,8 +44,9 @@ def serve_study(
         say(f"Completion code: {site.completion_code}")
         if not ipaddress.ip_address(address).is_loopback:
             say("Warning: other machines can reach this server, unencrypted. Put it behind HTTPS.")
-        if PLACEHOLDER in site.texts["consent"]:
-            say(f"Warning: {site.study.text_path('consent')} is still the template. Edit it, then restart.")
+        if site.texts["consent"].is_template:
+            consent = site.study.text_path("consent")
+            say(f"Only previews can take part while {consent} says {PLACEHOLDER}...]. Edit it, then restart.")
         config = uvicorn.Config(
             site.app(),
             log_level="warning",
@@ -60,20 +61,29 @@ def serve_study(
             uvicorn.Server(config).run(sockets=[listener])
 
 
-def open_site(study: Study, completion_code: str | None = None, abandon_minutes: float = ABANDON_MINUTES) -> Site:
+def open_site(
+    study: Study,
+    completion_code: str | None = None,
+    abandon_minutes: float = ABANDON_MINUTES,
+    declined_code: str | None = None,
+    turned_away_code: str | None = None,
+) -> Site:
     """Check that the folder is whole, read its texts and open its database."""
-    code = checked_code(completion_code or study.plan.completion_code)
+    plan = study.plan
+    code = completion_code or plan.completion_code
+    exits = {"declined": declined_code or plan.declined_code, "turned_away": turned_away_code or plan.turned_away_code}
+    check_codes(code, *exits.values())
     needed = [
-        *study.stimuli.values(),
+        *(study.stimulus(image, view) for image in plan.images for view in range(len(plan.views))),
         *(study.practice_picture(index) for index in range(len(study.plan.practice))),
         *(study.folder / LIBRARY / name for package in PACKAGES for name in package.files),
     ]
     if missing := next((path for path in needed if not path.is_file()), None):
         raise OcdError(f"{missing} is missing. Copy the whole study folder again.")
-    texts = {name: read_text(study.text_path(name), limit_mb=MAX_TEXT_MB) for name in TEXTS}
-    if not texts["consent"].strip():
+    texts = {name: read_document(study.text_path(name)) for name in TEXTS}
+    if not texts["consent"].html.strip():
         raise OcdError(f"{study.text_path('consent')} is empty. Write your consent form there.")
-    return Site(study, Store(study), texts, code, abandon_minutes)
+    return Site(study, Store(study), texts, code, exits, abandon_minutes)
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -6,47 +6,21 @@ import secrets
 import sqlite3
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from ocd_benchmarks.study.documents import Document
 from ocd_benchmarks.study.format import DATABASE, Study
-from ocd_benchmarks.study.messages import Answer, Join
+from ocd_benchmarks.study.messages import Answer, Join, Showing
+from ocd_benchmarks.study.schema import MIGRATIONS
 from ocdgen.errors import OcdError
 from ocdgen.seeding import stream
 
-SCHEMA_VERSION = 1
 ABANDON_MINUTES = 30.0
 BUSY_TIMEOUT_S = 30
-
-_SCHEMA = (
-    "CREATE TABLE study (id TEXT NOT NULL)",
-    "CREATE TABLE consents (sha256 TEXT PRIMARY KEY, text TEXT NOT NULL)",
-    """CREATE TABLE participants (
-        number INTEGER PRIMARY KEY,
-        subject TEXT NOT NULL UNIQUE,
-        external_id TEXT NOT NULL UNIQUE COLLATE NOCASE,
-        token_sha256 TEXT NOT NULL UNIQUE,
-        link TEXT NOT NULL,
-        dry_run INTEGER NOT NULL,
-        consent_sha256 TEXT NOT NULL REFERENCES consents,
-        list_number INTEGER NOT NULL,
-        image_ids TEXT NOT NULL,
-        answered INTEGER NOT NULL DEFAULT 0,
-        started_at REAL NOT NULL,
-        seen_at REAL NOT NULL,
-        finished_at REAL
-    )""",
-    """CREATE TABLE answers (
-        participant INTEGER NOT NULL REFERENCES participants,
-        position INTEGER NOT NULL,
-        image_id TEXT NOT NULL,
-        answer TEXT NOT NULL,
-        measures TEXT NOT NULL,
-        received_at REAL NOT NULL,
-        PRIMARY KEY (participant, position)
-    )""",
-)
+_RELEASED = "released:"
+"""With the participant's number, stands in the place of their token's hash."""
 
 
 class Conflict(Exception):
@@ -70,6 +44,8 @@ class Participant:
     answered: int
     started_at: float
     finished_at: float | None
+    usable: bool | None
+    """Whether a finisher's answers are fit to use; None until that is judged."""
 
 
 class Store:
@@ -93,8 +69,11 @@ class Store:
     def close(self) -> None:
         self._db.close()
 
-    def join(self, token: str, request: Join, consent: str, abandon_minutes: float) -> Participant:
-        """Enrol the holder of `token` on the list that most needs someone. A repeat changes nothing."""
+    def join(self, token: str, request: Join, consent: Document, abandon_minutes: float) -> Participant:
+        """Enrol the holder of `token` on the list that most needs someone, or hand them a released session.
+
+        A repeat changes nothing.
+        """
         with self._transaction() as db:
             known = db.execute(
                 "SELECT * FROM participants WHERE external_id = ? OR token_sha256 = ?",
@@ -102,13 +81,15 @@ class Store:
             ).fetchall()
             if not known:
                 self._enrol(token, request, consent, abandon_minutes)
+            elif all(row["token_sha256"].startswith(_RELEASED) for row in known):
+                self._hand_over(known[0]["number"], token, consent)
             elif any(
                 row["token_sha256"] != _digest(token) or row["external_id"].lower() != request.participant.lower()
                 for row in known
             ):
                 raise Conflict(
-                    "This participant ID has already been used. If you began in another browser, please "
-                    "open the link there to go on. Otherwise, contact the researcher."
+                    "This participant ID has already been used. If you began in another browser, please open "
+                    "the link there to go on. If you cannot, ask the researcher to release your ID."
                 )
         participant = self.find(token)
         assert participant is not None
@@ -121,16 +102,32 @@ class Store:
             row = self._db.execute(query, (_digest(token),)).fetchone()
         return None if row is None else _participant(row)
 
+    def release(self, external_id: str) -> bool:
+        """Let the next browser that brings this ID go on with its session. False if the ID is unknown."""
+        with self._transaction() as db:
+            query = "UPDATE participants SET token_sha256 = ? || number WHERE external_id = ?"
+            return db.execute(query, (_RELEASED, external_id)).rowcount > 0
+
+    def count_showing(self, participant: Participant, showing: Showing) -> None:
+        """Note that the picture that is due is about to be shown. No other may be."""
+        with self._transaction() as db:
+            if not showing.position == self._answered(participant) < len(participant.image_ids):
+                raise Conflict("This page is behind the study. Please reload it to go on.")
+            values = (participant.number, showing.position, showing.key)
+            db.execute("INSERT OR IGNORE INTO showings VALUES (?, ?, ?)", values)
+
     def record(self, participant: Participant, answer: Answer) -> int:
         """Store the participant's next answer, and return how many are stored. The first one sent stands."""
         with self._transaction() as db:
-            query = "SELECT answered FROM participants WHERE number = ?"
-            answered: int = db.execute(query, (participant.number,)).fetchone()[0]
+            answered = self._answered(participant)
             if answer.position < answered:
                 return answered
             if answer.position > answered or answered == len(participant.image_ids):
                 raise Conflict("That answer is out of turn. Please reload this page to go on.")
-            now, measures = self._clock(), answer.model_dump_json(exclude={"position", "answer"})
+            query = "SELECT count(*) FROM showings WHERE participant = ? AND position = ?"
+            showings = max(answer.showings, db.execute(query, (participant.number, answered)).fetchone()[0])
+            counted = answer.model_copy(update={"showings": showings})
+            now, measures = self._clock(), counted.model_dump_json(exclude={"position", "answer"})
             db.execute(
                 "INSERT INTO answers VALUES (?, ?, ?, ?, ?, ?)",
                 (participant.number, answered, participant.image_ids[answered], answer.answer, measures, now),
@@ -142,23 +139,52 @@ class Store:
             )
             return answered
 
-    def sessions(self) -> list[tuple[Participant, list[Answer]]]:
-        """Everyone with their answers, as of one moment."""
+    def sessions(self, *, unjudged: bool = False) -> list[tuple[Participant, list[Answer]]]:
+        """Everyone with their answers, as of one moment; or only the finishers who are yet to be judged."""
+        who = "FROM participants" + " WHERE finished_at IS NOT NULL AND usable IS NULL" * unjudged
         with self._transaction("DEFERRED") as db:
-            people = db.execute("SELECT * FROM participants ORDER BY number").fetchall()
-            rows = db.execute("SELECT * FROM answers ORDER BY participant, position").fetchall()
+            people = db.execute(f"SELECT * {who} ORDER BY number").fetchall()
+            query = f"SELECT * FROM answers WHERE participant IN (SELECT number {who}) ORDER BY participant, position"
+            rows = db.execute(query).fetchall()
         answers: dict[int, list[Answer]] = {row["number"]: [] for row in people}
         for row in rows:
             answer = Answer(position=row["position"], answer=row["answer"], **json.loads(row["measures"]))
             answers[row["participant"]].append(answer)
         return [(_participant(row), answers[row["number"]]) for row in people]
 
-    def _enrol(self, token: str, request: Join, consent: str, abandon_minutes: float) -> None:
+    def set_usable(self, verdicts: Mapping[int, bool]) -> None:
+        """Record, by participant number, whose answers are fit to use. The others' lists are given out again."""
+        with self._transaction() as db:
+            query = "UPDATE participants SET usable = ? WHERE number = ?"
+            db.executemany(query, [(usable, number) for number, usable in verdicts.items()])
+
+    def namers(self, adding: Iterable[str] = ()) -> frozenset[str]:
+        """The lower-case IDs of all who are known to have been in a naming study. They are never forgotten."""
+        with self._transaction() as db:
+            db.executemany("INSERT OR IGNORE INTO namers VALUES (?)", [(name.lower(),) for name in adding])
+            return frozenset(name for (name,) in db.execute("SELECT external_id FROM namers"))
+
+    def _answered(self, participant: Participant) -> int:
+        query = "SELECT answered FROM participants WHERE number = ?"
+        return int(self._db.execute(query, (participant.number,)).fetchone()[0])
+
+    def _keep(self, consent: Document) -> str:
+        self._db.execute(
+            "INSERT OR IGNORE INTO consents VALUES (?, ?, ?)", (consent.sha256, consent.markdown, consent.html)
+        )
+        return consent.sha256
+
+    def _hand_over(self, number: int, token: str, consent: Document) -> None:
+        now = self._clock()
+        self._db.execute("INSERT INTO later_consents VALUES (?, ?, ?)", (number, self._keep(consent), now))
+        query = "UPDATE participants SET token_sha256 = ?, seen_at = ? WHERE number = ?"
+        self._db.execute(query, (_digest(token), now, number))
+
+    def _enrol(self, token: str, request: Join, consent: Document, abandon_minutes: float) -> None:
         now, plan = self._clock(), self._study.plan
         number = self._db.execute("SELECT count(*) + 1 FROM participants").fetchone()[0]
         list_number = self._neediest_list(request.dry_run, active_since=now - 60 * abandon_minutes)
         order = stream(plan.seed, "order", number).permutation(plan.lists[list_number]).tolist()
-        self._db.execute("INSERT OR IGNORE INTO consents VALUES (?, ?)", (_digest(consent), consent))
         values = {
             "number": number,
             "subject": f"p{secrets.token_hex(6)}",
@@ -166,7 +192,7 @@ class Store:
             "token_sha256": _digest(token),
             "link": json.dumps(request.link),
             "dry_run": request.dry_run,
-            "consent_sha256": _digest(consent),
+            "consent_sha256": self._keep(consent),
             "list_number": list_number,
             "image_ids": json.dumps(order),
             "started_at": now,
@@ -176,26 +202,26 @@ class Store:
         self._db.execute(f"INSERT INTO participants ({columns}) VALUES ({slots})", tuple(values.values()))
 
     def _neediest_list(self, dry_run: bool, active_since: float) -> int:
-        """The list with the fewest people who finished it or are still at work; drop-outs do not count."""
+        """The list with the fewest people who finished it usably or are still at work on it."""
         rows = self._db.execute(
             """SELECT list_number, count(*), count(finished_at) FROM participants
-            WHERE dry_run = ? AND (finished_at IS NOT NULL OR seen_at > ?) GROUP BY list_number""",
+            WHERE dry_run = ? AND usable IS NOT 0 AND (finished_at IS NOT NULL OR seen_at > ?) GROUP BY list_number""",
             (dry_run, active_since),
         )
         load = {number: (taken, finished) for number, taken, finished in rows}
         return min(range(len(self._study.plan.lists)), key=lambda number: load.get(number, (0, 0)))
 
     def _prepare(self) -> None:
-        with self._transaction("DEFERRED") as db:
+        path = self._study.folder / DATABASE
+        with self._transaction() as db:
             version = db.execute("PRAGMA user_version").fetchone()[0]
-            if version == 0:
-                for statement in _SCHEMA:
-                    db.execute(statement)
-                db.execute("INSERT INTO study VALUES (?)", (self._study.plan.id,))
-                db.execute(f"PRAGMA user_version = {SCHEMA_VERSION}")
-            path = self._study.folder / DATABASE
-            if version > SCHEMA_VERSION:
+            if version > len(MIGRATIONS):
                 raise OcdError(f"{path} has version {version}, newer than this release. Upgrade ocdgen.")
+            for number, statements in enumerate(MIGRATIONS[version:], version + 1):
+                for statement in (*statements, f"PRAGMA user_version = {number}"):
+                    db.execute(statement)
+            if version == 0:
+                db.execute("INSERT INTO study VALUES (?)", (self._study.plan.id,))
             if db.execute("SELECT id FROM study").fetchone()[0] != self._study.plan.id:
                 raise OcdError(f"{path} belongs to another study. Move it back to that study's folder.")
 
@@ -222,4 +248,5 @@ def _participant(row: sqlite3.Row) -> Participant:
         answered=row["answered"],
         started_at=row["started_at"],
         finished_at=row["finished_at"],
+        usable=None if row["usable"] is None else bool(row["usable"]),
     )

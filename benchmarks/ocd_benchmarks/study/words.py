@@ -1,11 +1,12 @@
 """The accepted words of each class, and where they come from."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from ocd_benchmarks.runs.matching import Matcher, plain
+from ocd_benchmarks.runs.matching import Matcher, plain, spelling
 from ocd_benchmarks.study.exclusions import Trial
 from ocd_benchmarks.tables import read_table, write_table
 from ocdgen.errors import OcdError, pick
@@ -13,10 +14,16 @@ from ocdgen.errors import OcdError, pick
 CATALOG = "catalog (model-labelled)"
 NAMING = "naming study"
 DRY_NAMING = "dry run of a naming study (not human data)"
+OWN = "the class's own name"
 EDITED = "researcher's file"
 CONFUSION_SHARE = 0.25
 """Another class's name is taken for a mistake unless this share of a class's answers is that word."""
+MIN_PEOPLE = 2
+"""One person alone may have named the wrong object, or typed something private."""
 MAX_WORDS_MB = 5
+_BETWEEN_WORDS = re.compile(r"[,;/|\n]| or ", re.IGNORECASE)
+_GARBLED = re.compile(r"[\xa1-\xff]{4}|^[\xa1-\xff]{2,}$")
+"""What a word in another script becomes when its legacy encoding is read as Windows-1252."""
 
 
 @dataclass(frozen=True)
@@ -30,7 +37,8 @@ class Word:
 
 
 def catalog_words(names: Mapping[str, Sequence[str]]) -> list[Word]:
-    return [Word(class_name, word, CATALOG) for class_name, words in names.items() for word in words]
+    listed = [Word(class_name, word, CATALOG) for class_name, words in names.items() for word in words]
+    return with_own_names(listed, names)
 
 
 def named_words(trials: Iterable[tuple[str, Trial]], source: str, min_people: int) -> list[Word]:
@@ -54,6 +62,14 @@ def preferring(preferred: Sequence[Word], others: Sequence[Word]) -> list[Word]:
     return sorted(words, key=lambda word: word.class_name)
 
 
+def with_own_names(words: Sequence[Word], names: Mapping[str, Sequence[str]]) -> list[Word]:
+    """`words`, and each class's own name and first everyday name, which no source can take away."""
+    spelt = {(word.class_name, spelling(word.word)) for word in words}
+    own = {(name, spelling(word)): word for name, everyday in names.items() for word in (name, everyday[0])}
+    added = [Word(key[0], word, OWN) for key, word in own.items() if key not in spelt]
+    return sorted([*words, *added], key=lambda word: word.class_name)
+
+
 def matcher_for(words: Iterable[Word]) -> Matcher:
     accepted: dict[str, list[str]] = {}
     for word in words:
@@ -64,16 +80,20 @@ def matcher_for(words: Iterable[Word]) -> Matcher:
 def read_words(path: Path, classes: Iterable[str]) -> list[Word]:
     """A CSV of `class_name,word`, such as an edited copy of what `write_words` stored."""
     words, classes = [], list(classes)
-    for row in read_table(path, ["class_name", "word"], ["source"], limit_mb=MAX_WORDS_MB):
-        name, word = row.text("class_name"), row.text("word")
-        if "," in word or ";" in word:
-            raise row.error(f"{word!r} looks like several words. Give each its own row.")
+    sources = {source.casefold(): source for source in (CATALOG, NAMING, DRY_NAMING, OWN)}
+    for row in read_table(path, ["class_name", "word"], ["source", "people"], limit_mb=MAX_WORDS_MB, warn_unread=True):
+        name, cell = row.text("class_name"), row.text("word")
+        if _GARBLED.search(cell):
+            raise row.error(f"{cell!r} looks like text in another encoding. Save the file as CSV UTF-8.")
         try:
             class_name = pick("class", name, classes)
         except OcdError as error:
             raise row.error(str(error)) from None
-        sources = {source.casefold(): source for source in (CATALOG, NAMING, DRY_NAMING)}
-        words.append(Word(class_name, word, sources.get(row["source"].casefold(), EDITED)))
+        listed = [word.strip() for word in _BETWEEN_WORDS.split(cell) if spelling(word)]
+        if not listed:
+            raise row.error(f"{cell!r} is no word. Write one there, or remove the row.")
+        people = int(row["people"]) if row["people"].isdecimal() else None
+        words += [Word(class_name, word, sources.get(row["source"].casefold(), EDITED), people) for word in listed]
     if not words:
         raise OcdError(f"{path} lists no words. Add a row for each class and word.")
     return words
@@ -86,6 +106,6 @@ def write_words(path: Path, words: Iterable[Word]) -> None:
 def describe_sources(words: Iterable[Word], classes: Iterable[str]) -> str:
     """Where the words of `classes` come from, as in "naming study, for 30 of 36 classes"."""
     shown = set(classes)
-    pairs = {(word.source, word.class_name) for word in words if word.class_name in shown}
+    pairs = {(word.source, word.class_name) for word in words if word.class_name in shown and word.source != OWN}
     counts = Counter(source for source, _ in pairs)
-    return "; ".join(f"{source}, for {count} of {len(shown)} classes" for source, count in sorted(counts.items()))
+    return "; ".join(f"{source}, for {n} of {len(shown)} classes" for source, n in sorted(counts.items())) or OWN

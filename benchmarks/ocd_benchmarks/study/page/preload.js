@@ -1,5 +1,7 @@
 // Pictures are downloaded well ahead and kept in memory, so a trial never waits on the network.
 
+import { patiently } from "./screens.js";
+
 const PICTURES_AHEAD = 40;
 const PARALLEL_DOWNLOADS = 3;
 
@@ -29,7 +31,10 @@ export class Preloader {
     const downloads = this.fetchAhead();
     display.innerHTML = `<p>Loading the pictures…</p><progress value="0" max="${downloads.length}"></progress>`;
     const bar = display.querySelector("progress");
-    await Promise.all(downloads.map((download) => download.then(() => bar.value++)));
+    for (const download of downloads) {
+      await patiently(download);
+      bar.value++;
+    }
     display.replaceChildren();
   }
 

@@ -8,19 +8,20 @@ const REQUEST_TIMEOUT_MS = 20_000;
 const DOWNLOAD_TIMEOUT_MS = 180_000;
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 4000;
-const PASSING_FAILURES = [408, 429];
+const HOPELESS = [400, 409];
+const OUR_HEADER = "X-Study";
 
-/** A reason to stop, in words for the participant. */
+/** A reason to stop, in words for the participant. `exit` is "declined" or "turned_away" if they cannot take part. */
 export class Refusal extends Error {
-  constructor(message, status) {
+  constructor(message, { status, exit } = {}) {
     super(message);
     this.status = status;
+    this.exit = exit;
   }
 }
 
-/** Call the server, trying again for as long as the network or the server is down. */
+/** Call the server until it answers. Whatever a proxy or a network's login page says in its place is an outage. */
 export async function request(path, { token, body, binary = false } = {}) {
-  const banner = document.getElementById("offline");
   for (let wait = FIRST_RETRY_MS; ; wait = Math.min(2 * wait, LONGEST_RETRY_MS)) {
     try {
       const response = await fetch(path, {
@@ -29,16 +30,14 @@ export async function request(path, { token, body, binary = false } = {}) {
         body: body && JSON.stringify(body),
         signal: AbortSignal.timeout(binary ? DOWNLOAD_TIMEOUT_MS : REQUEST_TIMEOUT_MS),
       });
-      if (response.status < 500 && !PASSING_FAILURES.includes(response.status)) {
-        banner.hidden = true;
+      const { status } = response;
+      if (response.headers.has(OUR_HEADER) && status < 500) {
         if (response.ok) return await (binary ? response.blob() : response.json());
-        const reason = await response.json().catch(() => ({ error: response.statusText }));
-        throw new Refusal(reason.error, response.status);
+        throw new Refusal((await response.json()).error, { status, exit: status === 403 ? "turned_away" : null });
       }
     } catch (error) {
       if (error instanceof Refusal) throw error;
     }
-    banner.hidden = false;
     await new Promise((resume) => setTimeout(resume, wait));
   }
 }
@@ -63,18 +62,48 @@ export class Link {
 
 /** One participant's session. Its token and any unsent answer outlive a reload. */
 export class Session {
-  /** Boxes by position, the number answered, and at the end the completion code; null before consent. */
+  /** Boxes and questions by position, the number answered, and at the end the completion code; null before consent. */
   state = null;
+  #tab = randomHex(8);
 
-  constructor(studyId, link) {
+  constructor(study, link) {
+    this.study = study;
     this.link = link;
-    this.prefix = `ocd-study/${studyId}/${link.participant.toLowerCase()}/`;
+    this.isPreview = link.participant.toLowerCase().startsWith(study.preview_prefix);
+    this.isScripted = Boolean(navigator.webdriver);
     try {
-      this.token = this.recall("token") ?? randomToken();
+      this.participant = this.isPreview ? this.#previewId() : link.participant;
+      this.prefix = `ocd-study/${study.id}/${this.participant.toLowerCase()}/`;
+      this.token = this.recall("token") ?? randomHex(32);
       this.remember("token", this.token);
+      this.remember("tab", this.#tab);
     } catch {
       throw new Refusal("This study needs to keep its place in your browser. Please allow site data and reload.");
     }
+  }
+
+  /** Rejects once the link is opened in another tab, which takes over. */
+  untilTakenOver() {
+    return new Promise((_, reject) => addEventListener("storage", () => this.#isTakenOver && reject(takenOver())));
+  }
+
+  get #isTakenOver() {
+    return this.recall("tab") !== this.#tab;
+  }
+
+  /** A preview lasts while its tab and the texts do, so that one link can show the study again and again. */
+  #previewId() {
+    const id = sessionStorage.getItem(this.#previewKey) ?? `${this.link.participant.slice(0, 50)}.${randomHex(4)}`;
+    sessionStorage.setItem(this.#previewKey, id);
+    return id;
+  }
+
+  get #previewKey() {
+    return `ocd-study/${this.study.id}/${this.study.texts_sha256}/${this.link.participant}`;
+  }
+
+  close() {
+    if (this.isPreview) sessionStorage.removeItem(this.#previewKey);
   }
 
   recall(name) {
@@ -99,34 +128,42 @@ export class Session {
 
   async join() {
     this.remember("consented", true);
-    const { participant } = this.link;
-    const body = { participant, link: this.link.forServer(), scripted: Boolean(navigator.webdriver) };
+    const body = {
+      participant: this.participant,
+      link: this.link.forServer(),
+      scripted: this.isScripted,
+      consent_sha256: this.study.consent_sha256,
+    };
     this.state = await request("api/session", { token: this.token, body });
   }
 
+  /** Tell the server that the next picture is about to be shown. It counts showings, from any tab or browser. */
+  announceShowing() {
+    if (this.#isTakenOver) throw takenOver();
+    const body = { position: this.state.answered, key: randomHex(8) };
+    return request("api/showings", { token: this.token, body });
+  }
+
+  /** The answer is kept until the server has it, or has said that it never can be stored. */
   async submit(answer) {
     this.remember("unsent", answer);
     try {
       Object.assign(this.state, await request("api/answers", { token: this.token, body: answer }));
-    } finally {
-      this.remember("unsent", null);
+    } catch (error) {
+      if (HOPELESS.includes(error.status)) this.remember("unsent", null);
+      throw error;
     }
+    this.remember("unsent", null);
   }
 
   image(position) {
     return request(`api/images/${position}`, { token: this.token, binary: true });
   }
-
-  /** Note that the image at `position` is on the screen, and return how many times it has been. */
-  countShowing(position) {
-    const last = this.recall("showing");
-    const times = last?.position === position ? last.times + 1 : 1;
-    this.remember("showing", { position, times });
-    return times;
-  }
 }
 
-function randomToken() {
-  const bytes = crypto.getRandomValues(new Uint8Array(32));
+const takenOver = () => new Refusal("The study is now open in another tab. Please go on there, and close this one.");
+
+function randomHex(length) {
+  const bytes = crypto.getRandomValues(new Uint8Array(length));
   return [...bytes].map((byte) => byte.toString(16).padStart(2, "0")).join("");
 }

@@ -1,60 +1,71 @@
 // The jsPsych plugin for one trial. Phases change on display frames, and their real lengths are reported.
 
+import { clickedPoint, nameFields, typedAnswer, yesNoFields, yesOrNo } from "./answers.js";
+
 const { ParameterType } = jsPsychModule;
-const NAMING_FORM_PX = 72;
+export const FORM_PX = 72;
 const SETTLING_FRAMES = 6;
 
 const nextFrame = () => new Promise((resolve) => requestAnimationFrame(resolve));
 const median = (values) => [...values].sort((a, b) => a - b)[values.length >> 1];
 const rounded = (value) => Math.round(value * 100) / 100;
 
-export class NameTheObject {
+export class ShowAndAsk {
   static info = {
-    name: "name-the-object",
+    name: "show-and-ask",
     version: "1.0.0",
     parameters: {
       /** Returns the decoded picture, an ImageBitmap. */
       picture: { type: ParameterType.FUNCTION, default: undefined },
-      /** Left, top, width and height of the target, as shares of the picture. */
-      box: { type: ParameterType.FLOAT, array: true, default: undefined },
+      /** Left, top, width and height of the target, as shares of the picture; null if nothing may point at it. */
+      box: { type: ParameterType.OBJECT, default: null },
+      /** Whether the box stays while the picture shows. */
+      marked: { type: ParameterType.BOOL, default: true },
+      /** A yes-or-no question; null cues the box and asks for the object's name. */
+      question: { type: ParameterType.STRING, default: null },
+      /** What a yes is asked next, and answers with a click. */
+      where: { type: ParameterType.STRING, default: null },
       /** `fixation_ms`, `box_ms` and `exposure_ms`; null leaves the picture up until the answer. */
       timing: { type: ParameterType.OBJECT, default: null },
       max_width_px: { type: ParameterType.FLOAT, default: undefined },
       max_characters: { type: ParameterType.INT, default: undefined },
       caption: { type: ParameterType.STRING, default: "" },
-      on_shown: { type: ParameterType.FUNCTION, default: () => {} },
     },
     data: { result: { type: ParameterType.OBJECT } },
   };
 
   async trial(display, trial) {
     display.innerHTML = `
-      <div class="stage" data-phase="blank" style="--form-height: ${NAMING_FORM_PX}px">
+      <div class="stage${trial.marked ? " marked" : ""}" data-phase="blank" style="--form-height: ${FORM_PX}px">
         <div class="frame"><canvas></canvas><div class="box"></div><div class="cross"></div></div>
-        <form autocomplete="off">
-          <label for="answer">What ${trial.timing ? "was" : "is"} in the box? Type one word.</label>
-          <input id="answer" type="text" dir="auto" maxlength="${trial.max_characters}"
-            spellcheck="false" autocapitalize="off" autocorrect="off">
-          <small></small>
-        </form>
+        <form autocomplete="off">${trial.question ? yesNoFields(trial) : nameFields(trial)}</form>
       </div>`;
-    const stage = display.querySelector(".stage");
-    stage.querySelector("small").textContent = `Press Enter to go on · ${trial.caption}`;
-    const image_width_px = draw(stage, trial);
-    const measured = await (trial.timing ? flash(stage, trial) : leaveUp(stage, trial));
+    const [stage, form] = [".stage", "form"].map((part) => display.querySelector(part));
+    const image_width_px = draw(stage, trial, trial.timing ? 0 : FORM_PX);
+    if (!trial.timing) stage.dataset.phase = "naming";
+    const measured = trial.timing ? await flash(stage, trial) : {};
     const asked = performance.now();
-    const answer = await typedAnswer(stage.querySelector("form"));
-    const response_ms = rounded(performance.now() - asked);
-    return { result: { answer, response_ms, image_width_px, ...measured } };
+    const answer = await (trial.question ? yesOrNo(form) : typedAnswer(form));
+    const result = { answer, response_ms: rounded(performance.now() - asked), image_width_px, ...measured };
+    if (trial.where && answer === "yes") {
+      draw(stage, trial, FORM_PX);
+      stage.dataset.phase = "pointing";
+      result.point = await clickedPoint(form, stage.querySelector("canvas"), trial.where);
+    }
+    return { result };
   }
 }
 
-/** Lay out the picture as large as fits, up to its nominal size, and return its width. */
-function draw(stage, { picture, box, timing, max_width_px }) {
+/** The width at which a picture is shown: as large as fits, up to its nominal size. */
+export function shownWidth(aspect, maxWidthPx, reservedPx = 0) {
+  return Math.max(1, Math.floor(Math.min(maxWidthPx, innerWidth, (innerHeight - reservedPx) * aspect)));
+}
+
+/** Lay out the picture above `reservedPx` for a form, and return its width. */
+function draw(stage, { picture, box, max_width_px }, reservedPx) {
   const image = picture();
   const aspect = image.width / image.height;
-  const roomAbove = stage.clientHeight - (timing ? 0 : NAMING_FORM_PX);
-  const width = Math.max(1, Math.floor(Math.min(max_width_px, stage.clientWidth, roomAbove * aspect)));
+  const width = shownWidth(aspect, max_width_px, reservedPx);
   Object.assign(stage.querySelector(".frame").style, { width: `${width}px`, height: `${width / aspect}px` });
 
   const canvas = stage.querySelector("canvas");
@@ -64,13 +75,13 @@ function draw(stage, { picture, box, timing, max_width_px }) {
   context.imageSmoothingQuality = "high";
   context.drawImage(image, 0, 0, canvas.width, canvas.height);
 
-  const [left, top, boxWidth, height] = box.map((share) => `${100 * share}%`);
-  Object.assign(stage.querySelector(".box").style, { left, top, width: boxWidth, height });
+  const [left, top, boxWidth, height] = (box ?? []).map((share) => `${100 * share}%`);
+  Object.assign(stage.querySelector(".box").style, box ? { left, top, width: boxWidth, height } : { display: "none" });
   return width;
 }
 
 /** Cross, box, picture. Each phase ends on the frame nearest to its deadline, at any refresh rate. */
-async function flash(stage, { timing, on_shown }) {
+async function flash(stage, { timing, question }) {
   const intervals = [];
   let now = await nextFrame();
   let interrupted = false;
@@ -82,39 +93,20 @@ async function flash(stage, { timing, on_shown }) {
     intervals.push(now - before);
   }
 
-  async function hold(phase, duration, onStart = () => {}) {
+  async function hold(phase, duration) {
     const start = now;
     stage.dataset.phase = phase;
-    onStart();
     do await tick();
     while (now - start < duration - median(intervals) / 2);
     return rounded(now - start);
   }
 
-  while (intervals.length < SETTLING_FRAMES) await tick();
   document.addEventListener("visibilitychange", noteHidden);
+  while (intervals.length < SETTLING_FRAMES) await tick();
   const fixation_ms = await hold("fixation", timing.fixation_ms);
-  const box_ms = await hold("box", timing.box_ms);
-  const exposure_ms = await hold("image", timing.exposure_ms, on_shown);
+  const box_ms = question ? null : await hold("box", timing.box_ms);
+  const exposure_ms = await hold("image", timing.exposure_ms);
   stage.dataset.phase = "response";
   document.removeEventListener("visibilitychange", noteHidden);
   return { fixation_ms, box_ms, exposure_ms, frame_ms: rounded(median(intervals)), interrupted };
-}
-
-function leaveUp(stage, { on_shown }) {
-  stage.dataset.phase = "naming";
-  on_shown();
-  return {};
-}
-
-function typedAnswer(form) {
-  const input = form.querySelector("input");
-  input.focus();
-  return new Promise((resolve) => {
-    form.addEventListener("submit", (event) => {
-      event.preventDefault();
-      const answer = input.value.replace(/[\p{Cc}\p{Cs}]/gu, " ").trim();
-      if (answer) resolve(answer);
-    });
-  });
 }
