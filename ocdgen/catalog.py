@@ -12,17 +12,21 @@ SURVEYED_ROOMS = ("kitchen", "livingroom", "bedroom", "bathroom")
 ROOMS = (*SURVEYED_ROOMS, "study")
 FURNITURE_SUPPORTS = (
     "bathroomcounter",
+    "bathtray",
     "bed",
     "bench",
     "bookshelf",
     "coffeetable",
+    "cuttingboard",
     "desk",
     "dishwasher",
     "kitchencounter",
     "kitchentable",
     "nightstand",
+    "sideboard",
     "sofa",
     "stove",
+    "toilet",
     "tvstand",
     "washingmachine",
 )

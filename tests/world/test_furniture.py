@@ -26,7 +26,7 @@ PROMISED_SUPPORTS = {
     "desk": ("desk", 1.5, 0.67),
     "dishwasher": ("dishwasher", 0.55, 0.55),
     "kitchen_island": ("kitchencounter", 1.5, 0.85),
-    "kitchen_run": ("kitchencounter", 0.6, 0.58),
+    "kitchen_counter": ("kitchencounter", 0.6, 0.58),
     "kitchen_table": ("kitchentable", 1.5, 0.9),
     "nightstand": ("nightstand", 0.55, 0.43),
     "sofa": ("sofa", 0.8, 0.55),
@@ -159,9 +159,9 @@ def test_supports_are_roomy_and_light_enough_to_show_a_shadow(name):
     st.sampled_from([-1, 1]),
     st.sampled_from([0, 0.08, 0.6]),
 )
-def test_kitchen_runs_of_any_plan_have_true_supports(palette, length, sink, cupboards, side, backsplash):
+def test_kitchen_counters_of_any_plan_have_true_supports(palette, length, sink, cupboards, side, backsplash):
     piece = make(
-        "kitchen_run",
+        "kitchen_counter",
         palette,
         length=length,
         sink=sink,
@@ -184,7 +184,7 @@ def test_pieces_of_any_length_have_true_supports(palette, seed, length):
     check_supports(make("bookshelf", palette, seed, tall=False, width=length - 0.6))
 
 
-@pytest.mark.parametrize(("name", "depth"), [("kitchen_run", 0.15), ("bathroom_counter", 0.1), ("bathtub", 0.4)])
+@pytest.mark.parametrize(("name", "depth"), [("kitchen_counter", 0.15), ("bathroom_counter", 0.1), ("bathtub", 0.4)])
 def test_basins_are_hollow(name, depth):
     for piece in instances(name):
         low, high = piece.model.bounds
@@ -197,7 +197,7 @@ def test_basins_are_hollow(name, depth):
 @pytest.mark.parametrize(
     "room",
     [
-        "kitchen_run kitchen_run kitchen_island stove extractor_hood dishwasher fridge kitchen_table bench"
+        "kitchen_counter kitchen_counter kitchen_island stove extractor_hood dishwasher fridge kitchen_table bench"
         + 4 * " dining_chair",
         "sofa armchair armchair coffee_table tv_stand television bookshelf sideboard radiator",
         "bed nightstand nightstand wardrobe dresser bench radiator",

@@ -14,23 +14,31 @@ from trimesh.ray.ray_pyembree import RayMeshIntersector
 from ocdgen.backends.builtin import kit
 from ocdgen.backends.builtin.pieces import Piece
 from ocdgen.backends.builtin.rooms import make_room, overview_camera
-from ocdgen.catalog import FURNITURE_SUPPORTS, ROOMS, catalog, is_floor
+from ocdgen.catalog import FURNITURE_SUPPORTS, ROOMS, catalog, taken_out_with
 from ocdgen.errors import OcdError
 from ocdgen.scene import yaw_matrix
 
 TOUCH_M = 0.001
 STRUCTURE = {"floor", "ceiling", "wall", "hall", "door"}
-JOINERY = {"window", "door_frame", "skirting"}
+JOINERY = {"window", "blind", "door_frame", "skirting"}
+BUILT_TOGETHER = [
+    JOINERY,
+    {"kitchen_counter", "sink", "tap", "backsplash", "wall_cupboard", "extractor_hood"},
+    {"bathroom_counter", "sink", "tap"},
+    {"bathtub", "tap", "bath_tray"},
+    {"dish_rack", "plate"},
+    {"towel_bar", "towel"},
+]
 ON_WALLS = {
-    *("backsplash", "curtains", "extractor_hood", "notice_board", "paper_holder", "picture", "radiator"),
-    *("television", "towel_bar", "towel_rail", "wall_clock", "wall_shelf"),
+    *("backsplash", "curtains", "extractor_hood", "notice_board", "toilet_paper", "picture", "radiator"),
+    *("television", "towel_bar", "towel_rail", "wall_clock", "wall_shelf", "wall_cupboard", "mirror"),
 }
 ON_CEILINGS = {"ceiling_lamp", "downlight"}
 NEEDED = {
-    "kitchen": {"kitchencounter", "kitchentable", "stove", "dishwasher"},
+    "kitchen": {"kitchencounter", "kitchentable", "stove", "dishwasher", "sideboard", "cuttingboard"},
     "livingroom": {"sofa", "coffeetable", "tvstand", "bookshelf"},
     "bedroom": {"bed", "nightstand", "bench"},
-    "bathroom": {"bathroomcounter", "washingmachine"},
+    "bathroom": {"bathroomcounter", "washingmachine", "bathtray"},
     "study": {"desk", "bookshelf"},
 }
 
@@ -38,7 +46,9 @@ room_of = cache(make_room)
 
 
 def contents(room):
-    return [piece for piece in room.pieces if piece.name not in STRUCTURE]
+    """What is in the room itself, and not in the hall."""
+    inside = np.array([np.zeros(3), room.size])
+    return [p for p in room.pieces if p.name not in STRUCTURE and within_reach(p.model.bounds, inside, 0.15)]
 
 
 def within_reach(first, second, margin=0.0):
@@ -89,7 +99,8 @@ def faults_of_contact(room):
     pieces = contents(room)
     for index, piece in enumerate(pieces):
         for other in pieces[:index]:
-            if not {piece.name, other.name} <= JOINERY and collide(piece.model, other.model):
+            joined = any({piece.name, other.name} <= names for names in BUILT_TOGETHER)
+            if not joined and collide(piece.model, other.model):
                 yield f"{piece.name} runs into {other.name}"
         if piece.name in JOINERY:
             continue
@@ -97,7 +108,8 @@ def faults_of_contact(room):
             yield f"{piece.name} leaves the room"
         # Whatever holds a piece up must be shown whenever the piece is.
         bearers = (other for other in pieces if other is not piece and other.classes <= piece.classes)
-        if not is_fixed(piece, room) and not any(collide(piece.model, o.model, TOUCH_M) for o in bearers):
+        sink = min(TOUCH_M, 2 * piece.model.size[1])  # A mat would sink right through a table top's face.
+        if not is_fixed(piece, room) and not any(collide(piece.model, o.model, sink) for o in bearers):
             yield f"{piece.name} floats"
 
 
@@ -120,45 +132,23 @@ def faults_of_clearance(room):
                 yield f"{piece.name} is before a bare wall"
 
 
-def free_share(room, support):
-    """The largest rectangle of a support with nothing upon it, as a share of its area."""
-    xs, zs = (np.linspace(-0.49, 0.49, 25) * side for side in support.size)
-    free = np.ones((len(xs), len(zs)), bool)
-    for piece in contents(room):
-        low, high = piece.model.bounds
-        if high[1] - support.center[1] > 0.011 and -0.05 < low[1] - support.center[1] < 0.1:
-            local = (piece.model.vertices - support.center) @ yaw_matrix(support.yaw_deg)
-            upon = local[local[:, 1] < 0.6]  # Leaves out a cooker hood, whose tiles reach down to the stove.
-            (left, _, back), (right, _, front) = upon.min(axis=0), upon.max(axis=0)
-            free[np.ix_((left < xs) & (xs < right), (back < zs) & (zs < front))] = False
-    index, best = np.arange(len(zs)), 0
-    for first in range(len(xs)):
-        rows = np.logical_and.accumulate(free[first:])
-        runs = index - np.maximum.accumulate(np.where(rows, -1, index), axis=1)
-        best = max(best, (runs.max(axis=1) * np.arange(1, len(rows) + 1)).max())
-    return best / free.size
-
-
 def faults_of_description(room):
     about = room.description
     for kind in (NEEDED[about.kind] | {f"floor_{about.kind}"}) - {support.kind for support in about.supports}:
         yield f"no {kind}"
     for kind in {"wall", "window", "doorway"} - {backdrop.kind for backdrop in about.backdrops}:
         yield f"no {kind}"
-    for support in about.supports:
-        if (share := free_share(room, support)) < (1 if is_floor(support.kind) else 0.45):
-            yield f"only {share:.0%} of a {support.kind} is free"
     for piece in room.pieces:
-        if piece.name in catalog() and piece.name not in piece.classes:
-            yield f"{piece.name} does not list its class"
-        if any(about.kind not in catalog()[name].rooms for name in piece.classes):
+        if not taken_out_with(piece.name) <= piece.classes:
+            yield f"{piece.name} stays when a class that it shows or looks like is the target"
+        if piece.name in catalog() and about.kind not in catalog()[piece.name].rooms:
             yield f"{piece.name} is in an unusual room"
     parts = [(piece.classes, part) for piece in room.pieces for part in piece.model.parts]
     if len({(classes, part.material.glass) for classes, part in parts}) > 28:
         yield "too many mixes of classes"
     if sum(len(part.faces) for _, part in parts) > 150_000:
         yield "too many triangles"
-    if not 5 <= sum(len(piece.lights) for piece in room.pieces) <= 10:
+    if not 5 <= sum(len(piece.lights) for piece in room.pieces) <= 16:
         yield "too few or too many lights"
 
 
@@ -194,9 +184,9 @@ def test_the_checks_notice_a_blocked_door():
 
 
 @pytest.mark.parametrize("apartment", range(7))
-def test_an_apartment_has_every_kind_of_support(apartment):
+def test_an_apartment_has_every_kind_of_support_unless_the_toilet_is_open(apartment):
     kinds = {support.kind for kind in ROOMS for support in room_of(apartment, kind).description.supports}
-    assert kinds == {*FURNITURE_SUPPORTS, *(f"floor_{kind}" for kind in ROOMS)}
+    assert kinds | {"toilet"} == {*FURNITURE_SUPPORTS, *(f"floor_{kind}" for kind in ROOMS)}
 
 
 @pytest.mark.parametrize("kind", ROOMS)

@@ -1,8 +1,10 @@
 """What a built-in room is made of: pieces, which bring their own supports and lights."""
 
 from dataclasses import dataclass, replace
+from itertools import islice
 
-from ocdgen.backends.builtin.kit import Color, Model
+from ocdgen.backends.builtin.kit import Color, Model, join
+from ocdgen.catalog import taken_out_with
 from ocdgen.scene import Placement, Room, Support, Vector, vector, yaw_matrix
 
 
@@ -28,18 +30,22 @@ class Piece:
     """One thing in a room: a wall, a table, a mug."""
 
     name: str
+    """What a person would call it, or the name of its target class. Rows list visible objects by it."""
     model: Model
     supports: tuple[Support, ...] = ()
     lights: tuple[Light, ...] = ()
     classes: frozenset[str] = frozenset()
-    """Target classes that it shows, or that it rests on. It is left out when one of them is the target."""
+    """Target classes that it shows, looks like or rests on. It is left out when one of them is the target."""
     credit: str | None = None
     """Attribution, for a model from an asset pack."""
+    members: tuple[tuple[str, int], ...] = ()
+    """For several things that are placed as one, such as a counter and its sink: the name of each, and how many
+    of the model's parts it takes."""
 
     def placed(self, x: float = 0, y: float = 0, z: float = 0, yaw_deg: float = 0) -> "Piece":
         """Turned about its origin, then moved, along with its supports and lights."""
         placement, turn = Placement((x, y, z), yaw_deg), yaw_matrix(yaw_deg)
-        model = self.model.merged()
+        model = self.model if self.members else self.model.merged()
         return replace(
             self,
             model=(model.transform(turn) if yaw_deg else model).move(x, y, z),
@@ -56,6 +62,24 @@ class Piece:
                 for light in self.lights
             ),
         )
+
+    def taken_apart(self) -> list["Piece"]:
+        """A piece for each member. The first keeps the supports and lights."""
+        if not self.members:
+            return [self]
+        parts = iter(self.model.parts)
+        first, *others = (
+            Piece(name, Model(tuple(islice(parts, count))), classes=self.classes | taken_out_with(name))
+            for name, count in self.members
+        )
+        return [replace(first, supports=self.supports, lights=self.lights, credit=self.credit), *others]
+
+
+def assembly(*members: tuple[str, Model]) -> Piece:
+    """Named models as one piece, which goes by the first name."""
+    merged = [(name, model.merged()) for name, model in members]
+    counts = tuple((name, len(model.parts)) for name, model in merged)
+    return Piece(members[0][0], join(model for _, model in merged), members=counts)
 
 
 @dataclass(frozen=True, eq=False)

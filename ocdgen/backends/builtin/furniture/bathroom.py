@@ -16,6 +16,8 @@ _COUNTER_DEPTH = 0.62
 _BASIN = (0.48, 0.37)
 _MIRROR_TOP = 1.95
 _TOILET_RIM = 0.4
+_LID_Y = (_TOILET_RIM + 0.026, _TOILET_RIM + 0.044)
+_TRAY_WIDTH, _TRAY_THICKNESS = 0.28, 0.02
 _SEAT_LEVELS = (
     (0.37, -0.14, 0.335, 0.002),
     (0.374, -0.142, 0.337, 0.014),
@@ -42,35 +44,38 @@ def bathroom_counter(rng: Rng, style: Style, length: float = 1.5, *, mirror: boo
     basin_x = side * (length / 2 - _BASIN[0] / 2 - 0.06)
     washstand = _sunk_basin if style.look == "classic" or rng.random() < 0.5 else _raised_basin
     upstand = slab(length, (_COUNTER_Y[1], _COUNTER_Y[1] + 0.08), (back, back + 0.014)).paint(style.counter)
-    model = _vanity(rng, style, length, side) + washstand(rng, style, length, basin_x) + upstand
+    top, bowl, tap = washstand(rng, style, length, basin_x)
+    members = [("bathroom_counter", _vanity(rng, style, length, side) + top + upstand), ("sink", bowl), ("tap", tap)]
     if mirror:
-        model += _mirror(rng, style).move(basin_x, 0, back)
+        members.append(("mirror", _mirror(rng, style).move(basin_x, 0, back)))
     ends = (-side * (length / 2 - EDGE_MARGIN), basin_x - side * (_BASIN[0] / 2 + EDGE_MARGIN))
     x, z = (min(ends), max(ends)), (back + 0.024, -back - 0.01)
-
-    return forms.standing("bathroom_counter", model, [forms.surface("bathroomcounter", x, _COUNTER_Y[1], z)])
+    return forms.assembled(*members, supports=[forms.surface("bathroomcounter", x, _COUNTER_Y[1], z)])
 
 
 def toilet(rng: Rng, style: Style) -> Piece:
-    """Close-coupled, on a slim or a broad pedestal, with its lid up or down."""
+    """Close-coupled, on a slim or a broad pedestal, with its lid up or down. A closed lid is a support."""
     tank = kit.loft([ring(0.33, 0.15, 0.04, _TOILET_RIM, z=-0.255), ring(0.38, 0.17, 0.04, 0.76, z=-0.25)])
     tank += forms.plate(0.395, (0.76, 0.79), 0.185, 0.045, 0.01).move(z=-0.25)
     flush = kit.cylinder(0.024, 0.005).move(0, 0.79, -0.25).paint(forms.CHROME)
     seat = forms.hoop([_egg(*level) for level in _SEAT_LEVELS]).move(y=_TOILET_RIM)
-    lid = kit.extrude(_egg(0.37, 0, 0.46, 0)[:, [0, 2]], 0.018, 0.008)
-    lid = lid.turn(x=choose(rng, (0, -91))).move(0, _TOILET_RIM + 0.026, -0.128)
+    closed = rng.random() < 0.8
+    lid = kit.extrude(_egg(0.37, 0, 0.46, 0)[:, [0, 2]], _LID_Y[1] - _LID_Y[0], 0.008)
+    lid = lid.turn(x=0 if closed else -91).move(0, _LID_Y[0], -0.128)
     china = (_toilet_bowl(choose(rng, (0.21, 0.29))) + tank).paint(CERAMIC)
     water = kit.extrude(_egg(0.19, -0.05, 0.21, 0)[:, [0, 2]], 0.002).move(y=0.258).paint(kit.glossy("#b9cbd0"))
     seat_finish = style.wood if style.look == "classic" and rng.random() < 0.3 else forms.ENAMEL
-    return forms.standing("toilet", china + flush + water + (seat + lid).paint(seat_finish))
+    supports = [forms.surface("toilet", 0.25, _LID_Y[1], (-0.05, 0.24))] if closed else []
+    return forms.standing("toilet", china + flush + water + (seat + lid).paint(seat_finish), supports)
 
 
 def bathtub(rng: Rng, style: Style, length: float = 1.7) -> Piece:
-    """Boxed in with tiles or panels, or a free-standing oval. Its long side is along x, back to a wall."""
+    """Boxed in, or a free-standing oval, with a tray across it. Its long side is along x, back to a wall."""
     height, depth, drop = 0.57, 0.76, 0.42
-    finish, ledges = plumbing.tap_finish(style), []
+    finish, ledges, rim = plumbing.tap_finish(style), [], height
     if rng.random() < 0.6:
         tub = plumbing.basin(length - 0.06, depth - 0.12, drop, 0.2, 0.03, 0.14).move(0, height + 0.008, 0.03)
+        rim += 0.008
         hole = ring(length - 0.08, depth - 0.14, 0.2, 0, z=0.03)
         shell = (tub + plumbing.pierced_top(length, (height - 0.04, height), depth, hole)).paint(CERAMIC)
         panel = plumbing.pierced_top(length - 0.02, (0, height - 0.04), depth - 0.02, hole)
@@ -83,7 +88,14 @@ def bathtub(rng: Rng, style: Style, length: float = 1.7) -> Piece:
         post = kit.cylinder(0.018, height + 0.04) + kit.cylinder(0.028, 0.012)
         tap = (post + plumbing.swan_tap(0.2, 0.18, 0.08).move(y=height + 0.04)).move(z=0.028 - depth / 2)
     drain = plumbing.drain().move(0, height - drop + 0.008, 0.03)
-    return forms.standing("bathtub", shell + tap.paint(finish) + drain, ledges)
+    x = choose(rng, (-1, 1)) * 0.2 * length
+    across, y, z = (x - _TRAY_WIDTH / 2, x + _TRAY_WIDTH / 2), (rim, rim + _TRAY_THICKNESS), (-0.288, depth / 2 - 0.002)
+    return forms.assembled(
+        ("bathtub", shell + drain),
+        ("tap", tap.paint(finish)),
+        ("bath_tray", slab(across, y, z).paint(style.timber("#c9a470"))),
+        supports=[forms.top_of("bathtray", across, y[1], z, 0.008), *ledges],
+    )
 
 
 def shower(rng: Rng, style: Style, width: float = 0.9) -> Piece:
@@ -129,7 +141,8 @@ def _vanity(rng: Rng, style: Style, length: float, side: int) -> Model:
     return case.paint(finish) + feet + joinery.fronts(style, finish, layout, inner, y, face)
 
 
-def _sunk_basin(rng: Rng, style: Style, length: float, x: float) -> Model:
+def _sunk_basin(rng: Rng, style: Style, length: float, x: float) -> tuple[Model, Model, Model]:
+    """The counter, the basin and the tap."""
     (width, depth), drop, corner, z = _BASIN, 0.13, choose(rng, (0.07, 0.18)), 0.04
     hole = ring(width - 0.016, depth - 0.016, corner, 0, x, z)
     top = plumbing.pierced_top(length, _COUNTER_Y, _COUNTER_DEPTH, hole).paint(style.counter)
@@ -137,16 +150,17 @@ def _sunk_basin(rng: Rng, style: Style, length: float, x: float) -> Model:
     classic = style.look == "classic"
     tap = plumbing.swan_tap(0.19, 0.14, 0.07) + plumbing.cross_taps(0.22) if classic else plumbing.lever_tap(0.14, 0.14)
     tap = tap.paint(plumbing.tap_finish(style)).move(x, _COUNTER_Y[1], z - depth / 2 - 0.045)
-    return top + bowl.move(x, _COUNTER_Y[1] + 0.014, z) + tap
+    return top, bowl.move(x, _COUNTER_Y[1] + 0.014, z), tap
 
 
-def _raised_basin(rng: Rng, style: Style, length: float, x: float) -> Model:
+def _raised_basin(rng: Rng, style: Style, length: float, x: float) -> tuple[Model, Model, Model]:
+    """The counter, the basin and the tap."""
     (width, depth), drop, z = _BASIN, 0.11, 0.05
     top = slab(length, _COUNTER_Y, _COUNTER_DEPTH, 0.004).paint(style.counter)
     bowl = plumbing.basin(width, depth, drop, choose(rng, (0.06, 0.18)), 0.014, 0.1).paint(CERAMIC)
     bowl += plumbing.drain().move(y=-drop)
     tap = plumbing.lever_tap(0.27, 0.16).paint(plumbing.tap_finish(style)).move(x, _COUNTER_Y[1], z - depth / 2 - 0.045)
-    return top + bowl.move(x, _COUNTER_Y[1] + drop + 0.011, z) + tap
+    return top, bowl.move(x, _COUNTER_Y[1] + drop + 0.011, z), tap
 
 
 def _mirror(rng: Rng, style: Style) -> Model:

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from ocdgen.backends.builtin import kit
 from ocdgen.backends.builtin.kit import Material, Model
-from ocdgen.backends.builtin.pieces import Piece
+from ocdgen.backends.builtin.pieces import Piece, assembly
 from ocdgen.scene import Array, Support, Vector
 
 Span = tuple[float, float]
@@ -27,6 +27,8 @@ SHADOW_GAP = kit.matte("#35312d")
 
 EDGE_MARGIN = 0.015
 """Between a support and the rounded edge of its surface."""
+MAT_THICKNESS = 2e-4
+"""So thin that a target which lies partly on a mat still stands level."""
 
 
 def span(extent: float | Span) -> Span:
@@ -145,6 +147,13 @@ def standing(name: str, model: Model, supports: Iterable[Support] = ()) -> Piece
     """A piece with its bounds centred in x and z."""
     x, _, z = model.bounds.mean(axis=0)
     return Piece(name, model, tuple(supports)).placed(x=-x, z=-z)
+
+
+def assembled(*members: tuple[str, Model], supports: Iterable[Support] = ()) -> Piece:
+    """Named models that stand as one piece, with their bounds centred in x and z."""
+    piece = replace(assembly(*members), supports=tuple(supports))
+    x, _, z = piece.model.bounds.mean(axis=0)
+    return piece.placed(x=-x, z=-z)
 
 
 def hung(name: str, model: Model) -> Piece:

@@ -7,7 +7,7 @@ from ocdgen.backends.builtin.furniture import forms, joinery, plumbing
 from ocdgen.backends.builtin.furniture.forms import EDGE_MARGIN, Span, inset, slab
 from ocdgen.backends.builtin.furniture.style import Style
 from ocdgen.backends.builtin.kit import Material, Model
-from ocdgen.backends.builtin.pieces import Piece
+from ocdgen.backends.builtin.pieces import Piece, assembly
 from ocdgen.scene import Support
 from ocdgen.seeding import Rng, choose
 
@@ -16,14 +16,16 @@ _WORKTOP = (WORKTOP_Y - 0.036, WORKTOP_Y)
 _DEPTH = 0.64
 _BACK = -_DEPTH / 2
 _PLINTH_HEIGHT = 0.1
-_CUPBOARD_Y = (1.5, 2.2)
+_CUPBOARD_Y = (1.6, 2.25)
+"""High enough for a target to rise beneath them."""
+TILES_HEIGHT = _CUPBOARD_Y[0] - WORKTOP_Y
 _HOOD_Y = 1.65
 _TILE_THICKNESS = 0.008
 _SINK_WIDTH = 0.56
 _SHORTEST_STRETCH = 0.2
 
 
-def kitchen_run(
+def kitchen_counter(
     rng: Rng,
     style: Style,
     length: float = 2.4,
@@ -31,7 +33,7 @@ def kitchen_run(
     sink: bool = True,
     cupboards: float = 0.45,
     cupboard_side: int = -1,
-    backsplash: float = 0.6,
+    backsplash: float = TILES_HEIGHT,
 ) -> Piece:
     """Base units exactly `length` long, under a worktop with a steel, stone or ceramic sink.
 
@@ -41,22 +43,27 @@ def kitchen_run(
     count = max(round(length / 0.5), 1)
     layout = "".join(choose(rng, "TT3D") for _ in range(count))
     free = inset(length, EDGE_MARGIN)
+    fittings = []
     if sink:
         sink_x = max(length / 2 - _SINK_WIDTH / 2 - 0.12, 0)
         layout = (layout + "DD")[2:]
-        top = _worktop_with_sink(rng, style, length, sink_x)
+        top, bowl, tap = _worktop_with_sink(rng, style, length, sink_x)
+        fittings += [("sink", bowl), ("tap", tap)]
         free = (free[0], sink_x - _SINK_WIDTH / 2 - EDGE_MARGIN)
     else:
         top = slab(length, _WORKTOP, _DEPTH, 0.004).paint(style.counter)
-    model = _base_units(style, layout, length, _BACK, _DEPTH / 2) + top
     if backsplash:
         tiles = slab(length, (WORKTOP_Y, WORKTOP_Y + backsplash), (_BACK, _BACK + _TILE_THICKNESS), 0)
-        model += tiles.paint(style.backsplash)
+        fittings.append(("backsplash", tiles.paint(style.backsplash)))
     covered = (-length / 2, -length / 2 + cupboards * length)
     if cupboards:
-        model += _wall_cupboards(style, covered)
+        fittings.append(("wall_cupboard", _wall_cupboards(style, covered)))
     mirror = -cupboard_side
-    return forms.standing("kitchen_run", model.merged().scale(mirror, 1, 1), _stretches(free, covered[1], mirror))
+    members = [("kitchen_counter", _base_units(style, layout, length, _BACK, _DEPTH / 2) + top), *fittings]
+    return forms.assembled(
+        *((name, model.merged().scale(mirror, 1, 1)) for name, model in members),
+        supports=_stretches(free, covered[1], mirror),
+    )
 
 
 def kitchen_island(rng: Rng, style: Style, length: float = 1.6) -> Piece:
@@ -88,7 +95,7 @@ def extractor_hood(rng: Rng, style: Style, ceiling: float = 2.5) -> Piece:
     buttons = kit.join(forms.disc(0.007, 0.003).move(0.03 * k, _HOOD_Y + 0.026, depth) for k in range(-2, 3))
     tiles = slab(width, (WORKTOP_Y + 0.002, _HOOD_Y + 0.003), (0, _TILE_THICKNESS), 0).paint(style.backsplash)
     hood = body.paint(forms.STEEL) + filters.paint(kit.metal("#8d8f92", 0.5)) + buttons.paint(forms.CHARCOAL)
-    return forms.hung("extractor_hood", hood + tiles)
+    return assembly(("extractor_hood", hood), ("backsplash", tiles))
 
 
 def _base_units(style: Style, layout: str, length: float, back: float, front: float) -> Model:
@@ -103,7 +110,8 @@ def _base_units(style: Style, layout: str, length: float, back: float, front: fl
     return (carcass + plinth + floor).paint(style.cabinet) + doors
 
 
-def _worktop_with_sink(rng: Rng, style: Style, length: float, x: float) -> Model:
+def _worktop_with_sink(rng: Rng, style: Style, length: float, x: float) -> tuple[Model, Model, Model]:
+    """The worktop, the sink and the tap."""
     depth, drop, corner, z = 0.42, 0.17, rng.uniform(0.03, 0.07), 0.03
     finish = forms.CERAMIC if style.look == "classic" else choose(rng, (forms.STEEL, forms.STEEL, Material("#4a4b4e")))
     hole = forms.ring(_SINK_WIDTH - 0.016, depth - 0.016, corner, 0, x, z)
@@ -111,7 +119,7 @@ def _worktop_with_sink(rng: Rng, style: Style, length: float, x: float) -> Model
     bowl = plumbing.basin(_SINK_WIDTH, depth, drop, corner, 0.022, 0.05).paint(finish) + plumbing.drain().move(y=-drop)
     tap = plumbing.swan_tap(rng.uniform(0.28, 0.34), 0.19, choose(rng, (0.04, 0.1, 0.1)))
     tap = tap.paint(plumbing.tap_finish(style)).move(x, WORKTOP_Y, z - depth / 2 - 0.05)
-    return top + bowl.move(x, WORKTOP_Y + 0.008, z) + tap
+    return top, bowl.move(x, WORKTOP_Y + 0.008, z), tap
 
 
 def _wall_cupboards(style: Style, x: Span) -> Model:

@@ -1,10 +1,10 @@
-"""Small things for worktops and shelves. None is a target, or looks like one."""
+"""Small things for worktops and shelves. None is a target."""
 
 import numpy as np
 
 from ocdgen.backends.builtin import kit
 from ocdgen.backends.builtin.furniture import forms
-from ocdgen.backends.builtin.furniture.forms import CHARCOAL, STEEL, rod, slab
+from ocdgen.backends.builtin.furniture.forms import CHARCOAL, MAT_THICKNESS, STEEL, rod, slab
 from ocdgen.backends.builtin.furniture.style import Style
 from ocdgen.backends.builtin.kit import Material, Model
 from ocdgen.backends.builtin.pieces import Piece
@@ -31,13 +31,13 @@ def kettle(rng: Rng, style: Style) -> Piece:
         0.01,
     )
     trim = kit.cylinder(0.078, 0.02, 0.004) + handle + kit.cylinder(0.012, 0.016, 0.004, 12).move(y=height + 0.012)
-    body = (kit.lathe([(0, 0.02), *wall], 24) + spout).paint(_housing(rng, style))
+    body = (kit.lathe([(0, 0.02), *wall], 24) + spout).paint(housing(rng, style))
     return forms.standing("kettle", body + trim.paint(CHARCOAL))
 
 
 def toaster(rng: Rng, style: Style) -> Piece:
     length, height, depth = 0.26, rng.uniform(0.17, 0.19), 0.165
-    body = slab(length, (0.01, height), depth, choose(rng, (0.02, 0.04))).paint(_housing(rng, style))
+    body = slab(length, (0.01, height), depth, choose(rng, (0.02, 0.04))).paint(housing(rng, style))
     plate = slab(0.18, (height - 0.004, height + 0.001), 0.1, 0).paint(STEEL)
     slots = kit.join(slab(0.15, (height, height + 0.0015), 0.026, 0).move(z=z) for z in (-0.025, 0.025))
     end = length / 2
@@ -68,7 +68,7 @@ def pot(rng: Rng, style: Style) -> Piece:
     handles = forms.both_sides(forms.pipe([(x, height - 0.022, z) for x, z in grip], 0.005, 0.015))
     body = kit.cylinder(radius, height - 0.001, 0.008, 28) + kit.lathe(lid, 28) + handles
     knob = kit.lathe([(0, 0), (0.008, 0), (0.008, 0.01), (0.019, 0.016), (0.017, 0.022), (0, 0.023)], 14)
-    return forms.standing("pot", body.paint(_housing(rng, style)) + knob.move(y=height + 0.02).paint(CHARCOAL))
+    return forms.standing("pot", body.paint(housing(rng, style)) + knob.move(y=height + 0.02).paint(CHARCOAL))
 
 
 def pan(rng: Rng, style: Style) -> Piece:
@@ -103,12 +103,13 @@ def jars(rng: Rng, style: Style) -> Piece:
 
 
 def cutting_board(rng: Rng, style: Style) -> Piece:
-    """Lying flat, with a handle to +x."""
-    end, side = rng.uniform(0.13, 0.15), rng.uniform(0.095, 0.12)
-    half = [(-end, 0), (-end, side), (end, side), (end, 0.022), (end + 0.08, 0.022), (end + 0.08, 0)]
+    """Lying flat, with a handle to +x. It is a support of its own."""
+    end, side, thickness = rng.uniform(0.19, 0.21), rng.uniform(0.15, 0.16), 0.018
+    half = [(-end, 0), (-end, side), (end, side), (end, 0.022), (end + 0.07, 0.022), (end + 0.07, 0)]
     edge = kit.fillet(half, 0.025)[1:-1]
-    board = kit.extrude(np.vstack([edge, edge[::-1] * (1, -1)]), 0.018, 0.003)
-    return forms.standing("cutting_board", board.paint(style.timber(kit.vary(rng, "#c4945c", 0.15))))
+    board = kit.extrude(np.vstack([edge, edge[::-1] * (1, -1)]), thickness, 0.003)
+    top = forms.top_of("cuttingboard", 2 * end, thickness, 2 * side, 0.012)
+    return forms.standing("cutting_board", board.paint(style.timber(kit.vary(rng, "#c4945c", 0.15))), [top])
 
 
 def vase(rng: Rng, style: Style) -> Piece:
@@ -136,7 +137,7 @@ def box_files(rng: Rng, style: Style) -> Piece:
     return forms.standing("box_files", kit.join(file.move(x=0.083 * index) for index in range(rng.integers(2, 4))))
 
 
-def pen_cup(rng: Rng, style: Style) -> Piece:
+def pen_holder(rng: Rng, style: Style) -> Piece:
     """A square holder full of pencils."""
     levels = ((0.072, 0), (0.072, 0.095), (0.072, 0.095), (0.066, 0.095), (0.066, 0.095), (0.066, 0.005))
     holder = kit.loft([forms.ring(side, side, 0.006, y) for side, y in levels]).paint(
@@ -150,7 +151,7 @@ def pen_cup(rng: Rng, style: Style) -> Piece:
         .paint(kit.plastic(kit.hsv(rng.random(), 0.75, 0.8)))
         for angle in np.linspace(0, 360, rng.integers(4, 8), endpoint=False)
     ]
-    return forms.standing("pen_cup", holder + kit.join(pencils))
+    return forms.standing("pen_holder", holder + kit.join(pencils))
 
 
 def soap_dispenser(rng: Rng, style: Style) -> Piece:
@@ -171,7 +172,7 @@ def alarm_clock(rng: Rng, style: Style) -> Piece:
     feet = forms.both_sides(forms.lean(leg, x=-0.4).move(0.034, 0, 0.01)) + leg.move(z=-0.016)
     case = kit.cylinder(radius, 0.04, 0.005).turn(x=90).move(0, center, -0.02) + forms.both_sides(bell) + feet
     return forms.standing(
-        "alarm_clock", case.paint(_housing(rng, style)) + _dial(rng, radius - 0.006).move(0, center, 0.02)
+        "alarm_clock", case.paint(housing(rng, style)) + _dial(rng, radius - 0.006).move(0, center, 0.02)
     )
 
 
@@ -192,7 +193,45 @@ def photo_frame(rng: Rng, style: Style) -> Piece:
     return forms.standing("photo_frame", forms.lean(frame, z=-0.2) + strut.paint(CHARCOAL))
 
 
-def _housing(rng: Rng, style: Style) -> Material:
+def mouse_pad(rng: Rng, style: Style) -> Piece:
+    """Light enough to show a shadow."""
+    cloth = kit.matte(choose(rng, ("#7f8a96", "#5f86ad", "#8c8f8a")))
+    return forms.standing("mouse_pad", kit.extrude(kit.rounded_rectangle(0.24, 0.21, 0.02), MAT_THICKNESS).paint(cloth))
+
+
+def cosmetics(rng: Rng, style: Style) -> Piece:
+    """A tray of creams and scents."""
+    model = slab(0.24, (0, 0.012), 0.11).paint(choose(rng, (style.wood, style.metal)))
+    for x, radius, height in (
+        (-0.075, 0.032, 0.035),
+        (-0.005, 0.02, 0.085),
+        (0.045, 0.016, 0.055),
+        (0.088, 0.014, 0.1),
+    ):
+        body = kit.cylinder(radius, height, segments=12).paint(kit.glossy(kit.hsv(rng.random(), 0.35, 0.85)))
+        cap = kit.cylinder(0.85 * radius, 0.018, segments=12).move(y=height).paint(choose(rng, (CHARCOAL, STEEL)))
+        model += (body + cap).move(x, 0.012, rng.uniform(-0.015, 0.015))
+    return forms.standing("cosmetics", model)
+
+
+def rubber_duck(rng: Rng, style: Style) -> Piece:
+    """Looking towards +x."""
+    ball = kit.sphere(1, 12)
+    body = ball.scale(0.045, 0.028, 0.033) + ball.scale(0.023).move(0.022, 0.04) + ball.scale(0.015).move(-0.04, 0.016)
+    beak = ball.scale(0.016, 0.005, 0.012).move(0.046, 0.036).paint(kit.plastic("#e8701f"))
+    return forms.standing("rubber_duck", (body.paint(kit.plastic("#f5d020")) + beak).grounded())
+
+
+def storage_box(rng: Rng, style: Style) -> Piece:
+    """With a lid and a label."""
+    height, card = rng.uniform(0.14, 0.2), kit.matte(choose(rng, ("#b99a70", "#e9e7e1", style.palette.accent)))
+    box = slab(0.25, (0, height), 0.26, 0) + slab(0.256, (height - 0.03, height + 0.002), 0.266, 0)
+    tag = slab(0.07, (0.3 * height, 0.55 * height), (0.13, 0.131), 0).paint(kit.matte("#f8f7f2"))
+    return forms.standing("storage_box", box.paint(card) + tag)
+
+
+def housing(rng: Rng, style: Style) -> Material:
+    """The finish of a small appliance."""
     return choose(rng, (STEEL, kit.glossy("#efe9da"), kit.glossy(style.palette.accent)))
 
 

@@ -23,7 +23,7 @@ def tv_stand(rng: Rng, style: Style, length: float = 1.9) -> Piece:
 
 def sideboard(rng: Rng, style: Style) -> Piece:
     size = (rng.uniform(1.35, 1.55), rng.uniform(0.74, 0.82), 0.45)
-    return _cabinet("sideboard", "other", style, "living", choose(rng, ("D3D", "TTT", "DD3")), size)
+    return _cabinet("sideboard", "sideboard", style, "living", choose(rng, ("D3D", "TTT", "DD3")), size)
 
 
 def nightstand(rng: Rng, style: Style) -> Piece:

@@ -4,7 +4,7 @@ import numpy as np
 
 from ocdgen.backends.builtin.pieces import FurnishedRoom
 from ocdgen.backends.builtin.rooms import survey
-from ocdgen.backends.builtin.rooms.apartments import Apartment, apartment_of
+from ocdgen.backends.builtin.rooms.apartments import ApartmentPlan, apartment_of
 from ocdgen.backends.builtin.rooms.contact import overlapping
 from ocdgen.backends.builtin.rooms.floorplan import Floorplan, NoSpaceError, Substitute
 from ocdgen.backends.builtin.rooms.lighting import light_room
@@ -32,23 +32,26 @@ def make_room(apartment: int, kind: str, substitute: Substitute | None = None) -
         raise OcdError(f"There is no kind of room named {kind!r}. Choose from {', '.join(ROOMS)}.")
     if apartment < 0:
         raise OcdError(f"There is no apartment {apartment}. Apartments are numbered from 0.")
-    home = apartment_of(int(apartment))
+    flat = apartment_of(int(apartment))
     for attempt in range(_ATTEMPTS):
         try:
-            return _attempt(home, int(apartment), kind, attempt, substitute)
+            return _attempt(flat, int(apartment), kind, attempt, substitute)
         except NoSpaceError:
             continue
     raise OcdError(f"The furniture of apartment {apartment} fits in no {kind}. Use smaller models.")
 
 
-def _attempt(home: Apartment, number: int, kind: str, attempt: int, substitute: Substitute | None) -> FurnishedRoom:
-    rng, layout = stream("room", number, kind, attempt), home.layouts[kind]
+def _attempt(flat: ApartmentPlan, number: int, kind: str, attempt: int, substitute: Substitute | None) -> FurnishedRoom:
+    rng, layout = stream("room", number, kind, attempt), flat.layouts[kind]
     width, depth = (round(rng.uniform(*span) + _GROWTH_M * attempt, 2) for span in (layout.width, layout.depth))
-    plan = Floorplan(kind, (width, home.ceiling_m, depth), home.style, rng, substitute)
+    plan = Floorplan(kind, (width, flat.ceiling_m, depth), flat.style, rng, substitute)
     layout.furnish(plan)
-    description = Room(number, kind, kind, 0.0, home.ceiling_m, survey.supports(plan), survey.backdrops(plan))
-    pieces = (*build_shell(plan), *light_room(plan, description.supports, home.ambience))
-    return FurnishedRoom(description, plan.size, pieces)
+    supports, backdrops = survey.supports(plan), survey.backdrops(plan)
+    contents = [
+        member for piece in light_room(plan, supports, backdrops, flat.ambience) for member in piece.taken_apart()
+    ]
+    description = Room(number, kind, kind, 0.0, flat.ceiling_m, supports, backdrops, survey.things(contents))
+    return FurnishedRoom(description, plan.size, (*build_shell(plan), *contents))
 
 
 def overview_camera(room: FurnishedRoom) -> Camera:

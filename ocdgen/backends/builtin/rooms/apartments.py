@@ -22,9 +22,9 @@ class Layout:
 
 LAYOUTS = {
     "kitchen": (
-        Layout(kitchen.one_wall, (4.8, 5.1), (4.2, 4.5)),
-        Layout(kitchen.corner, (4.6, 5.1), (4.5, 4.9)),
-        Layout(kitchen.with_island, (5.3, 5.7), (4.6, 4.9)),
+        Layout(kitchen.one_wall, (5.2, 5.5), (4.5, 4.8)),
+        Layout(kitchen.corner, (5.2, 5.5), (4.6, 4.9)),
+        Layout(kitchen.with_island, (5.4, 5.8), (4.9, 5.2)),
     ),
     "livingroom": (
         Layout(livingroom.wall_to_wall, (5.0, 5.7), (4.1, 4.5)),
@@ -61,20 +61,20 @@ _TEST_APARTMENTS = (
 
 
 @dataclass(frozen=True)
-class Apartment:
+class ApartmentPlan:
     style: Style
     ambience: Ambience
     ceiling_m: float
     layouts: dict[str, Layout]
 
 
-def apartment_of(number: int) -> Apartment:
+def apartment_of(number: int) -> ApartmentPlan:
     """The first seven are fixed, to differ plainly; the rest are drawn."""
     rng = stream("apartment", number)
     ceiling_m = round(rng.uniform(2.6, 2.9), 2)
     if number < len(_TEST_APARTMENTS):
         palette, ambience, picks = _TEST_APARTMENTS[number]
         layouts = {kind: options[pick] for (kind, options), pick in zip(LAYOUTS.items(), picks, strict=True)}
-        return Apartment(make_style(rng, palette), ambience, ceiling_m, layouts)
+        return ApartmentPlan(make_style(rng, palette), ambience, ceiling_m, layouts)
     layouts = {kind: choose(rng, options) for kind, options in LAYOUTS.items()}
-    return Apartment(make_style(rng), Ambience(rng.random(), rng.random()), ceiling_m, layouts)
+    return ApartmentPlan(make_style(rng), Ambience(rng.random(), rng.random()), ceiling_m, layouts)

@@ -1,12 +1,13 @@
 """Bathrooms: a vanity, toilet, bath and washing machine, close enough to be seen together."""
 
 from ocdgen.backends.builtin import furniture
-from ocdgen.backends.builtin.rooms import decor, dressing, groups, openings, suites
+from ocdgen.backends.builtin.rooms import decor, dressing, openings, suites
 from ocdgen.backends.builtin.rooms.contact import GAP_M
-from ocdgen.backends.builtin.rooms.dressing import Dresser
+from ocdgen.backends.builtin.rooms.dressing import Decorator
 from ocdgen.backends.builtin.rooms.floorplan import Floorplan, Spot, needed
 from ocdgen.backends.builtin.rooms.frames import Wall
 from ocdgen.scene import Vector
+from ocdgen.seeding import choose
 
 _ELBOW_ROOM_M = 0.22
 _FITTED_M = 2 * GAP_M
@@ -58,7 +59,7 @@ def _finish(plan: Floorplan, bath: Spot, vanity: Spot, toilet: Spot, washer_near
         plan.along_walls(plan.make(furniture.shower), 0.6)
     openings.add_windows(plan, 1)
     dressing.keep_a_wall_bare(plan)
-    dressing.hang(plan, plan.make(decor.paper_holder), toilet.frame.point(0.4), within=0.6)
+    dressing.hang(plan, plan.make(decor.toilet_paper), toilet.frame.point(0.4), within=0.6)
     for spot in (bath, vanity):
         dressing.hang(plan, plan.make(decor.towel_bar), spot.frame.origin)
     dressing.hang(plan, plan.make(furniture.towel_rail))
@@ -69,18 +70,23 @@ def _finish(plan: Floorplan, bath: Spot, vanity: Spot, toilet: Spot, washer_near
     mat = plan.make(decor.bath_mat)
     for spot in (vanity, bath):
         suites.lay_rug(plan, spot.frame.shifted(ahead=spot.depth / 2 + 0.33), mat)
-    _dress(Dresser(plan), bath, toilet)
+    _dress(Decorator(plan), bath, vanity, toilet)
 
 
-def _dress(dresser: Dresser, bath: Spot, toilet: Spot) -> None:
-    stock = dresser.stock
-    teeth = groups.row(groups.lengthwise(stock("toothpaste")), groups.lengthwise(stock("toothbrush")))
-    counters = dresser.surfaces("bathroomcounter")
-    for counter in counters[:1]:
-        counter.offer(teeth, furniture.soap_dispenser, "barsoap", "mug", "towel", dresser.pot_plant, "candle")
-    for counter in counters[1:]:
-        counter.offer(furniture.soap_dispenser, dresser.pot_plant)
-    for top in dresser.surfaces("washingmachine"):
-        top.offer("towel", "dishwashingliquid", turn_deg=4)
-    dresser.hang_shelf([furniture.soap_dispenser, "candle", dresser.pot_plant], toilet.frame.origin, 1.4)
-    dresser.scatter("other", 2, ["barsoap", "candle", furniture.soap_dispenser], bath)
+def _dress(decorator: Decorator, bath: Spot, vanity: Spot, toilet: Spot) -> None:
+    """What is used at the basin lies behind the space beside it, and toiletries stand at the far end."""
+    stock = decorator.stock
+    for counter in decorator.surfaces("bathroomcounter")[:1]:
+        basin = counter.end_towards(vanity.frame.origin)
+        counter.put_at_back(furniture.soap_dispenser, basin, 0)
+        counter.put_at_back(furniture.cosmetics, -basin, 0)
+        counter.put_at_back(stock("toothpaste"), basin, 0.2)
+        counter.put_at_back(stock("toothbrush"), basin, 0.42)
+        counter.put_at_back(decorator.pot_plant, -basin, 0.37)
+    for tray in decorator.surfaces("bathtray"):
+        tray.put_at_back(furniture.rubber_duck, tray.end, 0.07, decorator.rng.uniform(-120, -60))
+        tray.put_at_back(choose(decorator.rng, ("barsoap", "candle")), -tray.end, 0)
+    for top in decorator.surfaces("washingmachine"):
+        top.offer("towel", turn_deg=4)
+    decorator.hang_shelf([furniture.soap_dispenser, "candle", decorator.pot_plant], toilet.frame.origin, 1.4)
+    decorator.scatter("other", 1, ["candle", furniture.soap_dispenser], bath)

@@ -1,5 +1,6 @@
 """Putting clutter on supports, by the priors, while leaving most of each support free for a target."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
@@ -8,16 +9,16 @@ import numpy as np
 from ocdgen.backends.builtin.pieces import Piece
 from ocdgen.backends.builtin.rooms.contact import GAP_M
 from ocdgen.backends.builtin.rooms.floorplan import Floorplan
-from ocdgen.backends.builtin.rooms.frames import Frame
+from ocdgen.backends.builtin.rooms.frames import FloorFrame
 from ocdgen.backends.builtin.rooms.groups import Group, Stock, bounds_of, moved
 from ocdgen.catalog import FURNITURE_SUPPORTS, catalog
-from ocdgen.scene import Array, Support
+from ocdgen.scene import Array, Support, Vector
 from ocdgen.seeding import choose
 
 FREE_SHARE = 0.57
 """Of a target's support, in one rectangle that reaches its front edge."""
-MAX_CLASS_MIXES = 26
-"""The renderer tells apart only so many mixes of classes and glass; two more are kept for later pieces."""
+MAX_CLASS_MIXES = 25
+"""The renderer tells apart only so many mixes of classes and glass; a few more are kept for other pieces."""
 MAX_TRIANGLES = 140_000
 _SPACING_M = 0.025
 _GRID_M = 0.03
@@ -30,13 +31,13 @@ Wish = str | Callable[..., Piece] | Group
 """A target class, a maker of props, or a ready group."""
 
 
-class Surface:
+class Tabletop:
     """A support that is being dressed. Clutter gathers along its back and at one end."""
 
     def __init__(self, plan: Floorplan, stock: Stock, support: Support) -> None:
         self.support, self.end = support, choose(plan.rng, (-1, 1))
         self.width, self.depth = support.size
-        self.frame = Frame(support.center, support.yaw_deg)
+        self.frame = FloorFrame(support.center, support.yaw_deg)
         self._plan, self._stock = plan, stock
         self._taken = np.empty((0, 2, 2))
 
@@ -62,6 +63,18 @@ class Surface:
         offset = np.clip((x, z), -slack, slack) - bounds.mean(axis=0)
         return bool(slack.min() >= 0) and self._set_down(group, offset, bounds + offset)
 
+    def end_towards(self, point: Vector) -> int:
+        """-1 or 1: the end that is nearer to a point."""
+        return min((-1, 1), key=lambda end: math.dist(self.frame.point(end), point))
+
+    def reach_to(self, point: Vector) -> float:
+        """How far a point is from the nearer end."""
+        return math.dist(self.frame.point(self.end_towards(point) * self.width / 2), point)
+
+    def put_at_back(self, wish: Wish, end: int, inward: float, yaw_deg: float = 0) -> bool:
+        """Put something against the back, with its middle `inward` metres from one end."""
+        return self.put(wish, end * (self.width / 2 - inward), -self.depth, yaw_deg)
+
     def prop_up(self, cushion: Group, x: float, lean_deg: float, ahead: float = 0.1) -> None:
         """Raise a flat cushion, and push it back from `ahead` of the support's back until it leans on something."""
         for piece in filter(self._belongs, cushion):
@@ -80,11 +93,11 @@ class Surface:
         return group if all(map(self._belongs, group)) else ()
 
     def _belongs(self, piece: Piece) -> bool:
-        return all(map(self._is_usual, piece.classes))
+        return piece.name not in catalog() or self._is_usual(piece.name)
 
     def _is_usual(self, class_name: str) -> bool:
         priors, kind = catalog()[class_name], self.support.kind
-        return self._plan.kind in priors.rooms and (kind in priors.supports or kind == "other")
+        return self._plan.kind in priors.rooms and kind not in priors.unlikely_supports
 
     def _gather(self, group: Group) -> bool:
         bounds = bounds_of(group)[:, ::2]
@@ -149,7 +162,9 @@ class Surface:
 
     def _affordable(self, group: Group) -> bool:
         """A pack's finer models are not counted, or they would leave a room bare of clutter."""
-        parts = [(piece, part) for piece in (*self._plan.pieces, *group) for part in piece.model.parts]
-        mixes = {(piece.classes, part.material.glass) for piece, part in parts}
-        triangles = sum(len(part.faces) for piece, part in parts if not piece.credit)
+        pieces = (*self._plan.pieces, *group)
+        mixes = {
+            (piece.classes, part.material.glass) for piece in pieces if piece.classes for part in piece.model.parts
+        }
+        triangles = sum(len(piece.model.faces) for piece in pieces if not piece.credit)
         return len(mixes) <= MAX_CLASS_MIXES and triangles <= MAX_TRIANGLES

@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ocdgen.backends.builtin.kit import Model
+from ocdgen.backends.builtin.kit.model import face_normals
 from ocdgen.scene import Array
 
 GAP_M = 3e-4
@@ -22,7 +23,7 @@ def overlapping(boxes: Array, box: Array) -> NDArray[np.bool_]:
 
 
 @dataclass(frozen=True, eq=False)
-class Solid:
+class PlacedMesh:
     """A placed model, as an obstacle."""
 
     model: Model
@@ -37,15 +38,20 @@ class Solid:
         return self.model.vertices[self.model.faces[overlapping(self._triangle_boxes, box)]]
 
 
-def free_travel(model: Model, move: ArrayLike, obstacles: Iterable[Solid]) -> float | None:
+def free_travel(model: Model, move: ArrayLike, obstacles: Iterable[PlacedMesh]) -> float | None:
     """The share of `move` that a model can go before it touches an obstacle; None if it touches one now."""
     offset = np.asarray(move, dtype=float)
     swept = model.bounds + np.array([np.minimum(offset, 0) - GAP_M, np.maximum(offset, 0) + GAP_M])
     near = np.concatenate([np.empty((0, 3, 3)), *(solid.triangles_near(swept) for solid in obstacles)])
     if not len(near):
         return 1.0
-    fixed = _collider(near.reshape(-1, 3), np.arange(3 * len(near)).reshape(-1, 3))
-    moving = _collider(model.vertices, model.faces)
+    # Search trees are most of the cost, and only faces that meet head on can touch first.
+    leading = model.faces[face_normals(model.vertices, model.faces) @ offset > 0]
+    corners, faces = near.reshape(-1, 3), np.arange(3 * len(near)).reshape(-1, 3)
+    facing = faces[face_normals(corners, faces) @ offset < 0]
+    if not len(facing):
+        return 1.0
+    fixed, moving = _collider(corners, facing), _collider(model.vertices, leading)
 
     def touches(share: float) -> bool:
         moving.setTranslation(share * offset)

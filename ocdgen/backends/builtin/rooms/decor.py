@@ -5,7 +5,7 @@ import numpy as np
 from ocdgen.backends.builtin import kit
 from ocdgen.backends.builtin.furniture import Style
 from ocdgen.backends.builtin.kit import Color, Material, Model
-from ocdgen.backends.builtin.pieces import Piece
+from ocdgen.backends.builtin.pieces import Piece, assembly
 from ocdgen.backends.builtin.rooms import paintings
 from ocdgen.backends.builtin.rooms.shell import block
 from ocdgen.scene import Support
@@ -90,7 +90,7 @@ def rug(rng: Rng, style: Style, width: float, depth: float) -> Piece:
 def bath_mat(rng: Rng, style: Style) -> Piece:
     color = paintings.mix(style.palette.accent, "#ffffff", rng.uniform(0.2, 0.7))
     pile = kit.matte(kit.textures.mottled(rng, kit.shade(color, 0.8), color, 32, 128), 0.4)
-    return Piece("rug", kit.extrude(kit.rounded_rectangle(0.85, 0.52, 0.07), RUG_THICKNESS_M).paint(pile))
+    return Piece("bath_mat", kit.extrude(kit.rounded_rectangle(0.85, 0.52, 0.07), RUG_THICKNESS_M).paint(pile))
 
 
 def picture(rng: Rng, style: Style, width: float, height: float, middle: float = 1.62) -> Piece:
@@ -128,10 +128,10 @@ def notice_board(rng: Rng, style: Style) -> Piece:
 
 
 def towel_bar(rng: Rng, style: Style) -> Piece:
-    """Two towels over a bar. The bar goes when they do."""
+    """Two towels over a bar."""
     top, out = 1.3, 0.07
     bar = kit.sweep(kit.fillet([(-0.36, top, 0), (-0.36, top, out), (0.36, top, out), (0.36, top, 0)], 0.02), 0.009)
-    parts = [bar.paint(style.metal)]
+    towels = []
     for middle, fade in ((-0.165, 0.15), (0.165, 0.85)):
         color = paintings.mix(style.palette.accent, "#fbfaf6", fade)
         hem = top - rng.uniform(0.42, 0.52)
@@ -148,19 +148,18 @@ def towel_bar(rng: Rng, style: Style) -> Piece:
         )
         towel = kit.extrude(outline, 0.29, 0.004).transform(np.array([[0.0, 1, 0], [0, 0, 1], [1, 0, 0]]))
         band = kit.box(0.28, 0.035, 0.004).move(0.145, hem + 0.06, out + 0.0245)
-        parts.append(
-            (towel.paint(style.cloth(color)) + band.paint(kit.matte(kit.shade(color, 0.8)))).move(middle - 0.145)
-        )
-    return Piece("towel_bar", kit.join(parts), classes=frozenset(["towel"]))
+        banded = towel.paint(style.cloth(color)) + band.paint(kit.matte(kit.shade(color, 0.8)))
+        towels.append(("towel", banded.move(middle - 0.145)))
+    return assembly(("towel_bar", bar.paint(style.metal)), *towels)
 
 
-def paper_holder(rng: Rng, style: Style) -> Piece:
+def toilet_paper(rng: Rng, style: Style) -> Piece:
     """A toilet roll on a hook."""
     hook = kit.fillet([(-0.075, 0.72, 0), (-0.075, 0.72, 0.07), (0.065, 0.72, 0.07)], 0.012)
     roll = kit.lathe([(0.02, 0), (0.055, 0), (0.055, 0.1), (0.02, 0.1), (0.02, 0)], 20).turn(z=90)
     tail = kit.box(0.099, rng.uniform(0.08, 0.14), 0.001).turn(x=180).move(-0.05, 0, 0.0545)
     paper = (roll + tail).move(0.05, 0.705, 0.07).paint(kit.matte("#fafaf7"))
-    return Piece("paper_holder", kit.sweep(hook, 0.006, 8).paint(style.metal) + paper)
+    return Piece("toilet_paper", kit.sweep(hook, 0.006, 8).paint(style.metal) + paper)
 
 
 def wall_shelf(rng: Rng, style: Style, width: float, height: float) -> Piece:

@@ -9,10 +9,10 @@ import numpy as np
 from ocdgen.backends.builtin import furniture
 from ocdgen.backends.builtin.pieces import Piece
 from ocdgen.backends.builtin.rooms import decor, groups, survey
-from ocdgen.backends.builtin.rooms.clutter import Surface, Wish
+from ocdgen.backends.builtin.rooms.clutter import Tabletop, Wish
 from ocdgen.backends.builtin.rooms.contact import GAP_M
 from ocdgen.backends.builtin.rooms.floorplan import Floorplan, Spot
-from ocdgen.backends.builtin.rooms.groups import Group, Library, Stock
+from ocdgen.backends.builtin.rooms.groups import BookRows, Group, Stock
 from ocdgen.backends.builtin.rooms.plants import plant
 from ocdgen.scene import Vector, yaw_matrix
 from ocdgen.seeding import Rng, choose
@@ -20,6 +20,7 @@ from ocdgen.seeding import Rng, choose
 _TARGET_SHELVES_M = (0.62, 1.3)
 """Shelves lower or higher than this cannot be seen into from above, so they are filled instead."""
 _HIGHEST_BOOKS_M = 1.75
+_SCREEN_FROM_END_M, _MOUSE_REACH_M = 0.7, 0.53
 
 
 def bookcase(plan: Floorplan, tall: bool = True) -> Piece:
@@ -84,7 +85,7 @@ def hang_pictures(plan: Floorplan, count: int, above: Spot | None = None) -> Non
         hang(plan, plan.make(decor.picture, plan.rng.uniform(0.42, 0.7), plan.rng.uniform(0.5, 0.7)))
 
 
-class Dresser:
+class Decorator:
     """Puts the usual clutter on a plan's furniture."""
 
     def __init__(self, plan: Floorplan) -> None:
@@ -95,12 +96,12 @@ class Dresser:
     def pot_plant(self) -> Group:
         return (self.plan.make(_pot_plant),)
 
-    def surfaces(self, kind: str, *spots: Spot | None) -> list[Surface]:
+    def surfaces(self, kind: str, *spots: Spot | None) -> list[Tabletop]:
         """The supports of a kind, largest first: on the given furniture, or else on all of it."""
         pieces = [spot.piece for spot in spots if spot] if spots else self.plan.pieces
         supports = [support for piece in pieces for support in piece.supports if support.kind == kind]
         supports.sort(key=lambda support: -round(support.size[0] * support.size[1], 4))
-        return [Surface(self.plan, self.stock, support) for support in supports]
+        return [Tabletop(self.plan, self.stock, support) for support in supports]
 
     def scatter(self, kind: str, count: int, wishes: Sequence[Wish], *spots: Spot | None) -> None:
         """Offer `count` of the wishes to each support of a kind."""
@@ -112,11 +113,13 @@ class Dresser:
 
     def fill_shelves(self, ornaments: Sequence[Wish]) -> None:
         """Books from one end of each shelf, and an ornament beside them."""
-        library = Library(self.rng)
-        ornaments = [(self.plan.make(wish),) if callable(wish) else wish for wish in ornaments]
+        library = BookRows(self.rng)
+        ornaments = [
+            (self.plan.make(wish),) if callable(wish) else wish for wish in (*ornaments, furniture.storage_box)
+        ]
         for case in [piece for piece in self.plan.pieces if piece.name == "bookshelf"]:
             for shelf in case.supports:
-                surface = Surface(self.plan, self.stock, shelf)
+                surface = Tabletop(self.plan, self.stock, shelf)
                 share = self.rng.uniform(0.45, 0.99) if shelf.kind == "other" else self.rng.uniform(0.3, 0.38)
                 books = library.row(share * surface.width, shelf.headroom, surface.depth)
                 if shelf.center[1] < _HIGHEST_BOOKS_M:
@@ -131,33 +134,29 @@ class Dresser:
                 outward = yaw_matrix(seats[0].yaw_deg) @ (side, 0, 0)
                 outermost = seats[np.argmax([outward @ seat.center for seat in seats])]
                 x = side * (outermost.size[0] / 2 - cushion[0].model.size[0] / 2 - 0.01)
-                Surface(self.plan, self.stock, outermost).prop_up(cushion, x, self.rng.uniform(58, 70))
+                Tabletop(self.plan, self.stock, outermost).prop_up(cushion, x, self.rng.uniform(58, 70))
 
-    def equip_desks(self, extras: Sequence[Wish]) -> None:
-        """A screen, keyboard and mouse on the chair's side, and other things at that end and along the back."""
+    def equip_desks(self) -> None:
+        """A screen, a keyboard and a mouse on its pad, with papers and a lamp to the left.
+
+        They stand far enough apart for a keyboard of twice the size.
+        """
         for desk in self.surfaces("desk"):
-            end = self.plan.hand
-            x, edge = end * min(desk.width / 2 - 0.42, 0.42), end * desk.width
+            left, x = -desk.width / 2, desk.width / 2 - _SCREEN_FROM_END_M
             screen = (self.plan.make(furniture.monitor),)
-            if not desk.put(screen, x, -desk.depth, -5 * end):
+            if not desk.put(screen, x, -desk.depth):
                 desk.put(screen, x, -0.2 * desk.depth)
-            desk.put(groups.row(self.stock("keyboard"), self.stock("mouse"), gap=0.04), x + 0.05, 0.14)
-            desk.put(decor.desk_lamp, edge, -desk.depth, -30 * end)
-            desk.put(choose(self.rng, extras), edge, 0.1, self.rng.uniform(-20, 20))
-            desk.put(furniture.pen_cup, x + 0.33 * end, -0.08)
+            desk.put(self.stock("keyboard"), x, 0.13)
+            desk.put(groups.on_mat(self.plan.make(furniture.mouse_pad), self.stock("mouse")), x + _MOUSE_REACH_M, 0.13)
+            desk.put(decor.desk_lamp, left, -desk.depth, 30)
+            desk.put(groups.papers(self.rng), left, 0.14, self.rng.uniform(-6, 6))
+            desk.put_at_back(furniture.pen_holder, -1, 0.3)
+            desk.put_at_back(choose(self.rng, ("mug", self.pot_plant)), 1, 0.14)
 
     def on_floor(self, group: Group, spot: Spot, across: float, ahead: float) -> None:
         """Leave something on the floor near a piece of furniture, if nothing is there."""
         for piece in group:
             self.plan.stand(piece, spot.frame.shifted(across, ahead, GAP_M, self.rng.uniform(-25, 25)))
-
-    def deal(self, surfaces: Sequence[Surface], wishes: Sequence[Wish]) -> None:
-        """Share out the wishes among the surfaces, each to the next one that takes it."""
-        queue = list(surfaces)
-        for wish in wishes:
-            if taker := next((surface for surface in queue if surface.offer(wish)), None):
-                queue.remove(taker)
-                queue.append(taker)
 
     def hang_shelf(self, wishes: Sequence[Wish], near: Vector | None = None, height: float = 1.62) -> None:
         """A wall shelf with things along it."""

@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeVar
 
 import numpy as np
 
 from ocdgen.backends.builtin.furniture import Style
 from ocdgen.backends.builtin.pieces import Piece
-from ocdgen.backends.builtin.rooms.contact import GAP_M, Solid, free_travel, overlapping
-from ocdgen.backends.builtin.rooms.frames import Frame, Span, Wall, four_walls
-from ocdgen.scene import Array, Vector, vector
+from ocdgen.backends.builtin.rooms.contact import GAP_M, PlacedMesh, free_travel, overlapping
+from ocdgen.backends.builtin.rooms.frames import FloorFrame, Span, Wall, four_walls
+from ocdgen.catalog import taken_out_with
+from ocdgen.scene import Array, Support, Vector, vector
 from ocdgen.seeding import Rng, choose
 
 T = TypeVar("T")
@@ -45,7 +46,7 @@ class Spot:
     """A piece in the room, with the frame at the middle of its foot and its size in that frame."""
 
     piece: Piece
-    frame: Frame
+    frame: FloorFrame
     width: float
     depth: float
 
@@ -66,8 +67,9 @@ class Floorplan:
         self.walls = self.back, self.right, self.front, self.left = four_walls(size, self.hand)
         self.pieces: list[Piece] = []
         self.openings: list[Opening] = []
+        self.floor_strips: list[Support] = []
         self._substitute, self._substitute_rng = substitute, rng.spawn(1)[0]
-        self._solids: list[Solid] = []
+        self._solids: list[PlacedMesh] = []
         self._bounds = np.empty((0, 2, 3))
         self._doorways = np.empty((0, 2, 3))
         self._zones = np.multiply(size, _AIR_SHARE) + np.array([[[-0.15] * 3, [0.15] * 3]])
@@ -75,6 +77,7 @@ class Floorplan:
     def make(self, maker: Callable[..., Piece], *args: Any, **options: Any) -> Piece:
         """`maker(rng, style, ...)`, or what the substitute puts in its place."""
         piece = maker(self.rng, self.style, *args, **options)
+        piece = replace(piece, classes=taken_out_with(piece.name))
         return self._substitute(piece, self._substitute_rng) if self._substitute else piece
 
     def chance(self, probability: float) -> bool:
@@ -88,8 +91,13 @@ class Floorplan:
     def add(self, piece: Piece) -> None:
         """Add a placed piece, unchecked."""
         self.pieces.append(piece)
-        self._solids.append(Solid(piece.model))
+        self._solids.append(PlacedMesh(piece.model))
         self._bounds = np.concatenate([self._bounds, piece.model.bounds[None]])
+
+    def offer_floor(self, frame: FloorFrame, width: float, depth: float) -> None:
+        """Make the floor about a frame a support, though it is narrow or partly covered."""
+        x, _, z = frame.origin
+        self.floor_strips.append(Support(f"floor_{self.kind}", (x, 0.0, z), (width, depth), frame.yaw_deg))
 
     def keep_clear(self, box: Array) -> None:
         """Bar later furniture from a box. Rugs may still lie there."""
@@ -122,7 +130,7 @@ class Floorplan:
         share = free_travel(piece.model, move, self._solids_near(swept))
         return None if share is None else piece.placed(*np.multiply(move, share))
 
-    def stand(self, piece: Piece, frame: Frame, clearance: float = 0.0) -> Spot | None:
+    def stand(self, piece: Piece, frame: FloorFrame, clearance: float = 0.0) -> Spot | None:
         """Stand a piece at a frame, with `clearance` metres of floor kept clear before it."""
         (left, low, back), (right, high, front) = piece.model.bounds
         across = (frame.hand * left, frame.hand * right)
@@ -155,7 +163,12 @@ class Floorplan:
         return spots
 
     def along_walls(
-        self, piece: Piece, clearance: float = 0.0, near: Vector | None = None, walls: Sequence[Wall] = ()
+        self,
+        piece: Piece,
+        clearance: float = 0.0,
+        near: Vector | None = None,
+        walls: Sequence[Wall] = (),
+        gap: float = WALL_GAP_M,
     ) -> Spot | None:
         """Stand a piece against a wall: as close to `near` as it fits, or else as close to some corner."""
         half = piece.model.size[0] / 2 + WALL_GAP_M
@@ -168,10 +181,10 @@ class Floorplan:
             places.sort(key=lambda place: round(min(place[1], place[0].length - place[1]), 1))
         else:
             places.sort(key=lambda place: round(math.dist(place[0].frame.point(place[1]), near), 6))
-        spots = (self.against(piece, wall, along, clearance) for wall, along in places)
+        spots = (self.against(piece, wall, along, clearance, gap) for wall, along in places)
         return next(filter(None, spots), None)
 
-    def tuck_in(self, seat: Piece, frame: Frame, distance: float) -> None:
+    def tuck_in(self, seat: Piece, frame: FloorFrame, distance: float) -> None:
         """Stand a seat at a frame, then push it ahead by `distance`, or until it meets the table."""
         placed = frame.place(seat)
         if self.is_empty(placed.model.bounds + np.array([0, 2 * GAP_M, 0])):
@@ -203,5 +216,5 @@ class Floorplan:
                 free[first[0] : max(last[0], 0), first[2] : max(last[2], 0)] = False
         return free
 
-    def _solids_near(self, box: Array) -> list[Solid]:
+    def _solids_near(self, box: Array) -> list[PlacedMesh]:
         return [self._solids[index] for index in np.flatnonzero(overlapping(self._bounds, box))]

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from ocdgen.backends.builtin.pieces import Piece
-from ocdgen.scene import Array, Vector, yaw_matrix
+from ocdgen.scene import Array, Vector
 
 Span = tuple[float, float]
 
 
 @dataclass(frozen=True)
-class Frame:
+class FloorFrame:
     """A place and a heading. Things put here face its `ahead`."""
 
     origin: Vector
@@ -25,14 +25,13 @@ class Frame:
         (x, y, z), right = self.origin, self.hand * across
         return float(x + cos * right + sin * ahead), float(y + up), float(z - sin * right + cos * ahead)
 
-    def shifted(self, across: float = 0, ahead: float = 0, up: float = 0, turn_deg: float = 0) -> "Frame":
-        return Frame(self.point(across, ahead, up), self.yaw_deg + self.hand * turn_deg, self.hand)
+    def shifted(self, across: float = 0, ahead: float = 0, up: float = 0, turn_deg: float = 0) -> "FloorFrame":
+        return FloorFrame(self.point(across, ahead, up), self.yaw_deg + self.hand * turn_deg, self.hand)
 
     def box(self, across: Span, ahead: Span, up: Span) -> Array:
         """The (2, 3) room-aligned box around a block of this frame."""
-        corners = np.array([(self.hand * x, y, z) for x in across for y in up for z in ahead])
-        corners = corners @ yaw_matrix(self.yaw_deg).T + self.origin
-        return np.array([corners.min(axis=0), corners.max(axis=0)])
+        xs, _, zs = zip(*(self.point(x, z) for x in across for z in ahead), strict=True)
+        return np.array([(min(xs), self.origin[1] + min(up), min(zs)), (max(xs), self.origin[1] + max(up), max(zs))])
 
     def place(self, piece: Piece) -> Piece:
         return piece.placed(*self.origin, self.yaw_deg)
@@ -42,13 +41,13 @@ class Frame:
 class Wall:
     """A wall's inner face. Its frame starts in a corner, runs `across` along the wall and faces the room."""
 
-    frame: Frame
+    frame: FloorFrame
     length: float
 
-    def at(self, along: float) -> Frame:
+    def at(self, along: float) -> FloorFrame:
         return self.frame.shifted(along)
 
-    def along(self, frame: Frame) -> float:
+    def along(self, frame: FloorFrame) -> float:
         """How far along the wall a frame stands."""
         start = self.frame.origin
         return float(np.subtract(frame.origin, start) @ np.subtract(self.at(1).origin, start))
@@ -57,7 +56,7 @@ class Wall:
 def four_walls(size: Vector, hand: int) -> tuple[Wall, Wall, Wall, Wall]:
     """Back (z = 0), right, front and left. Each starts in the corner where the one before ends."""
     width, _, depth = size
-    frame = Frame((0 if hand > 0 else width, 0, 0), 0, hand)
+    frame = FloorFrame((0 if hand > 0 else width, 0, 0), 0, hand)
     walls = []
     for length in (width, depth, width, depth):
         walls.append(Wall(frame, length))

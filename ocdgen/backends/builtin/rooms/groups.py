@@ -8,7 +8,8 @@ from ocdgen.backends.builtin import kit
 from ocdgen.backends.builtin.kit import Model
 from ocdgen.backends.builtin.objects import generators, make_object
 from ocdgen.backends.builtin.pieces import Piece
-from ocdgen.backends.builtin.rooms.contact import GAP_M, Solid, free_travel
+from ocdgen.backends.builtin.rooms.contact import GAP_M, PlacedMesh, free_travel
+from ocdgen.catalog import taken_out_with
 from ocdgen.scene import Array
 from ocdgen.seeding import Rng, choose
 
@@ -28,7 +29,7 @@ class Stock:
             return ()
         if (class_name, variant) not in self._made:
             model = make_object(class_name, self._rng.spawn(1)[0])
-            self._made[class_name, variant] = (Piece(class_name, model, classes=frozenset([class_name])),)
+            self._made[class_name, variant] = (Piece(class_name, model, classes=taken_out_with(class_name)),)
         return self._made[class_name, variant]
 
 
@@ -64,7 +65,7 @@ def row(*groups: Group, gap: float = 0.025) -> Group:
 def _dropped_into(heap: Group, piece: Piece) -> Group:
     """The heap with a piece let down onto it; as it was, if the piece would miss."""
     fall = bounds_of(heap)[1, 1] + 2 * GAP_M
-    share = free_travel(piece.model.move(y=fall), (0, -fall, 0), [Solid(below.model) for below in heap])
+    share = free_travel(piece.model.move(y=fall), (0, -fall, 0), [PlacedMesh(below.model) for below in heap])
     if share is None or share == 1:
         return heap
     classes = piece.classes.union(*(below.classes for below in heap))
@@ -88,19 +89,18 @@ def fruit_bowl(rng: Rng, stock: Stock) -> Group:
     reach = np.linalg.norm(fruit[0].model.vertices[:, ::2], axis=1).max() + 0.001
     count = 4 if reach > 0.036 else 5
     ring = reach / np.sin(np.pi / count)
-    foot, rim = ring + 0.01, ring + reach + 0.02
+    foot, rim, floor = ring + reach, ring + reach + 0.025, 0.005
     side = kit.curve([(foot, 0), (0.3 * foot + 0.7 * rim, 0.022), (rim, 0.058)], 3)
-    profile = np.vstack([(0, 0), side, side[::-1] + np.array([-0.004, 0.005]), (0, 0.005)])
+    profile = np.vstack([(0, 0), side, side[::-1] + np.array([-0.004, floor]), (0, floor)])
     dish = kit.lathe(profile, 28).paint(kit.glossy(choose(rng, ("#f1efe8", "#46688c", "#b9855a", "#39393c"))))
-    heap: Group = (Piece("fruit_bowl", dish, classes=frozenset(["dishbowl"])),)
-    for x, z in kit.arc(ring, 0, 360, count)[:-1]:
-        heap = _dropped_into(heap, fruit[0].placed(x, 0, z, rng.uniform(0, 360)))
-    return heap
+    bowl = Piece("dishbowl", dish, classes=taken_out_with("dishbowl"))
+    one = replace(fruit[0], classes=fruit[0].classes | bowl.classes)
+    return (bowl, *(one.placed(x, floor + GAP_M, z, rng.uniform(0, 360)) for x, z in kit.arc(ring, 0, 360, count)[:-1]))
 
 
-def place_setting(stock: Stock, drink: str) -> Group:
-    """For someone who sits at +z."""
-    return row(stock("plate"), lengthwise(stock("cutleryknife")), moved(stock(drink), z=-0.06), gap=0.015)
+def on_mat(mat: Piece, *groups: Group) -> Group:
+    """A mat, with things lying on it."""
+    return (mat, *(piece for group in groups for piece in moved(group, y=mat.model.bounds[1, 1] + GAP_M)))
 
 
 def bed_pillow(cushion: Group, width: float, linen: kit.Material) -> Group:
@@ -122,7 +122,7 @@ def papers(rng: Rng) -> Group:
     return (Piece("papers", under + sheet.move(y=0.0008).paint(kit.matte(page.texture())) + pen),)
 
 
-class Library:
+class BookRows:
     """Rows of shelved books: plain boxes that share one picture of spines."""
 
     _TITLES = 24
@@ -135,7 +135,7 @@ class Library:
         self._print = kit.Material(texture=spines.texture(), roughness=0.6)
 
     def row(self, length: float, headroom: float, depth: float) -> Group:
-        """As many upright books as fit in `length`, with their spines in line towards +z."""
+        """As many upright books as fit in `length`, with their spines in line towards +z. A row is one piece."""
         tallest, books, edge = min(headroom - 0.02, self._rng.uniform(0.23, 0.29)), [], 0.0
         while edge + (width := self._rng.uniform(0.018, 0.042)) < length:
             height = tallest * self._rng.uniform(0.72, 1)
@@ -144,7 +144,7 @@ class Library:
             edge += width
         if not books:
             return ()
-        return (Piece("books", kit.join(books).merged().grounded(), classes=frozenset(["book"])),)
+        return (Piece("book", kit.join(books).merged().grounded(), classes=taken_out_with("book")),)
 
     def _book(self, width: float, height: float, depth: float) -> Model:
         """The spine shows a title, the boards its ground colour, and the top the pages."""

@@ -1,26 +1,28 @@
-"""Kitchens: units along one wall, round a corner or with an island, and a laid table."""
+"""Kitchens: units along one wall, round a corner or with an island; a counter for appliances; and a table."""
 
 from ocdgen.backends.builtin import furniture
+from ocdgen.backends.builtin.furniture.kitchen import TILES_HEIGHT, WORKTOP_Y
 from ocdgen.backends.builtin.pieces import Piece
-from ocdgen.backends.builtin.rooms import decor, dressing, groups, openings, suites
-from ocdgen.backends.builtin.rooms.clutter import Wish
+from ocdgen.backends.builtin.rooms import decor, dressing, kitchen_dressing, openings, suites
 from ocdgen.backends.builtin.rooms.contact import GAP_M
-from ocdgen.backends.builtin.rooms.dressing import Dresser
+from ocdgen.backends.builtin.rooms.dressing import Decorator
 from ocdgen.backends.builtin.rooms.floorplan import Floorplan, Spot, needed
-from ocdgen.backends.builtin.rooms.frames import Frame, Wall
+from ocdgen.backends.builtin.rooms.frames import FloorFrame, Wall
 from ocdgen.backends.builtin.rooms.shell import block
-from ocdgen.seeding import choose
 
 _UNIT_DEPTH_M = 0.68
 _AISLE_M = 1.05
+_LOW_TILES_M = 0.12
+"""Under a window."""
 _TABLE_REACH_M = 0.98
 """From the table's long axis to behind its chairs."""
+_APPLIANCE_COUNTER_M = 2.6
 
 
 def one_wall(plan: Floorplan) -> None:
     """Every unit along the back wall, and the table beyond the aisle."""
     _fit_back_wall(plan)
-    along = plan.back.length / 2 + plan.rng.uniform(-0.4, 0.4)
+    along = plan.back.length / 2 + plan.rng.uniform(-0.2, 0.2)
     _finish(plan, plan.back.at(along).shifted(ahead=_UNIT_DEPTH_M + _AISLE_M + _TABLE_REACH_M))
 
 
@@ -37,17 +39,21 @@ def with_island(plan: Floorplan) -> None:
 
 def corner(plan: Floorplan) -> None:
     """The sink is under a window on the back wall; stove and fridge stand on the left one."""
-    worktop = plan.make(furniture.kitchen_run, 1.4, sink=False, cupboards=1.0)
+    worktop = plan.make(furniture.kitchen_counter, 1.4, sink=False, cupboards=1.0)
     washing_up = plan.make(
-        furniture.kitchen_run, plan.rng.uniform(1.6, 1.9), cupboards=0, cupboard_side=-plan.hand, backsplash=0.12
+        furniture.kitchen_counter,
+        plan.rng.uniform(1.85, 2.0),
+        cupboards=0,
+        cupboard_side=-plan.hand,
+        backsplash=_LOW_TILES_M,
     )
     _, sink, _ = _fit(plan, [worktop, washing_up, plan.make(furniture.dishwasher)], plan.back, GAP_M)
     openings.add_window(plan, plan.back, plan.back.along(sink.frame) + 0.2, sink.width - 0.3, 1.1)
     units = [
         plan.make(furniture.fridge),
-        plan.make(furniture.kitchen_run, 1.15, sink=False, cupboards=1.0),
+        plan.make(furniture.kitchen_counter, 1.15, sink=False, cupboards=1.0),
         plan.make(furniture.stove),
-        plan.make(furniture.kitchen_run, 0.6, sink=False, cupboards=0),
+        plan.make(furniture.kitchen_counter, 0.6, sink=False, cupboards=0),
     ]
     length = sum(unit.model.size[0] + 3 * GAP_M for unit in units)
     start = plan.left.length - worktop.model.size[2] - length - 2 * GAP_M
@@ -58,18 +64,24 @@ def corner(plan: Floorplan) -> None:
 
 
 def _fit_back_wall(plan: Floorplan) -> None:
-    """Fridge, cupboards, stove, sink and dishwasher, with a window or more cupboards over the sink."""
+    """Fridge, cupboards, stove, sink and dishwasher, with a window or tiles over the sink."""
     fridge, stove, dishwasher = map(plan.make, (furniture.fridge, furniture.stove, furniture.dishwasher))
     spare = plan.back.length - sum(unit.model.size[0] for unit in (fridge, stove, dishwasher)) - 0.03
     windowed = plan.chance(0.55)
-    worktop = plan.make(furniture.kitchen_run, 0.44 * spare, sink=False, cupboards=1.0)
-    above = {"cupboards": 0, "backsplash": 0.12} if windowed else {"cupboards": 0.45}
-    washing_up = plan.make(furniture.kitchen_run, 0.56 * spare, cupboard_side=-plan.hand, **above)
+    worktop = plan.make(furniture.kitchen_counter, 0.42 * spare, sink=False, cupboards=1.0)
+    tiles_height = _LOW_TILES_M if windowed else TILES_HEIGHT
+    washing_up = plan.make(
+        furniture.kitchen_counter, 0.58 * spare, cupboards=0, cupboard_side=-plan.hand, backsplash=tiles_height
+    )
     *_, sink, last = _fit(plan, [fridge, worktop, stove, washing_up, dishwasher], plan.back, 0.02)
     if windowed:
         openings.add_window(plan, plan.back, plan.back.along(sink.frame) + 0.25, 1.25, 1.1)
     else:
-        tiles = block((-last.width / 2, last.width / 2), (last.piece.model.bounds[1, 1] + GAP_M, 1.5), (0, 0.008))
+        tiles = block(
+            (-last.width / 2, last.width / 2),
+            (last.piece.model.bounds[1, 1] + GAP_M, WORKTOP_Y + TILES_HEIGHT),
+            (0, 0.008),
+        )
         behind = last.frame.shifted(ahead=-last.depth / 2)
         plan.add(behind.place(Piece("backsplash", tiles.paint(plan.style.backsplash))))
     plan.keep_clear(plan.back.frame.box((0, plan.back.length), (0.3, _UNIT_DEPTH_M + 0.8), (0, 2)))
@@ -86,23 +98,20 @@ def _fit(plan: Floorplan, units: list[Piece], wall: Wall, start: float) -> list[
     return spots
 
 
-def _finish(plan: Floorplan, table_frame: Frame) -> None:
+def _finish(plan: Floorplan, table_frame: FloorFrame) -> None:
     if plan.chance(0.5):
         table_frame = suites.lay_rug(plan, table_frame, plan.make(decor.rug, 2.3, 2.35))
     _seat(plan, needed(plan.stand(plan.make(furniture.kitchen_table), table_frame)))
+    open_counter = plan.make(furniture.kitchen_counter, _APPLIANCE_COUNTER_M, sink=False, cupboards=0)
+    sink_end = plan.back.at(plan.back.length - 1).origin
+    appliances = needed(plan.along_walls(open_counter, 0.7, sink_end, (plan.left, plan.right, plan.front), GAP_M))
     openings.add_doorway(plan)
+    sideboard = needed(plan.along_walls(plan.make(furniture.sideboard), 0.5, table_frame.origin))
     openings.add_windows(plan, 1)
     dressing.keep_a_wall_bare(plan)
-    sideboard = plan.along_walls(plan.make(furniture.sideboard), 0.5, table_frame.origin)
-    sink_end = plan.back.at(plan.back.length - 1).origin
     plan.along_walls(plan.make(furniture.waste_bin, 0.6), near=sink_end)
     dressing.add_floor_plant(plan)
-    dresser = Dresser(plan)
-    _stock_worktops(dresser)
-    _lay_table(dresser)
-    crockery: list[Wish] = ["dishbowl", "mug", "mug", furniture.jars, dresser.pot_plant]
-    dresser.hang_shelf(crockery, near=sink_end)
-    dresser.scatter("other", 4, [*crockery[2:], "wineglass", "dishbowl", furniture.vase], sideboard)
+    kitchen_dressing.dress(Decorator(plan), appliances)
     dressing.hang(plan, plan.make(decor.wall_clock))
     dressing.hang_pictures(plan, 1, above=sideboard)
 
@@ -117,33 +126,3 @@ def _seat(plan: Floorplan, table: Spot) -> None:
         for across in (-0.21 * table.width, 0.21 * table.width):
             place = table.frame.shifted(turn_deg=turn).shifted(across, table.depth / 2 + 0.33, turn_deg=180)
             plan.tuck_in(chair.placed(yaw_deg=plan.rng.uniform(-6, 6)), place, plan.rng.uniform(0.2, 0.34))
-
-
-def _stock_worktops(dresser: Dresser) -> None:
-    rng, stock = dresser.rng, dresser.stock
-    counters = dresser.surfaces("kitchencounter")
-    for counter in counters:
-        if counter.support.headroom < 1 and counter.offer("microwave", turn_deg=0):
-            break
-    machines: list[Wish] = ["coffeemaker", furniture.toaster, furniture.kettle, furniture.jars]
-    groceries: list[Wish] = ["cereal", "condimentbottle", "chocolatesyrup", "mug", dresser.pot_plant]
-    dresser.deal([counter for counter in counters if counter.depth < _UNIT_DEPTH_M], machines)
-    dresser.deal(counters, [groups.fruit_bowl(rng, stock), furniture.cutting_board, *groceries])
-    for top in dresser.surfaces("dishwasher"):
-        top.offer(groups.row(stock("dishwashingliquid"), stock("washingsponge")), turn_deg=5)
-    for hob in dresser.surfaces("stove"):
-        if not hob.offer(furniture.pot, turn_deg=0):
-            hob.offer(furniture.kettle)
-
-
-def _lay_table(dresser: Dresser) -> None:
-    """Two places at one end, with what goes with the meal between them."""
-    rng, stock = dresser.rng, dresser.stock
-    setting = groups.place_setting(stock, choose(rng, ("wineglass", "mug")))
-    shakers = groups.row(stock("condimentshaker"), stock("condimentshaker"), gap=0.012)
-    for table in dresser.surfaces("kitchentable"):
-        x = table.end * (table.width / 2 - 0.3)
-        for side, yaw_deg in ((1, 0), (-1, 180)):
-            table.put(setting, x, side * table.depth, yaw_deg)
-        table.put(choose(rng, ("pie", "poundcake", "dishbowl", "cutlets")), x - 0.1 * table.end, 0)
-        table.put(shakers, table.end * table.width, 0, 80)

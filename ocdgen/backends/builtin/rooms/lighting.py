@@ -1,4 +1,7 @@
-"""A room's light: downlights that drop a target's shadow beneath it, daylight, and a soft ceiling lamp."""
+"""A room's light: downlights that drop a target's shadow beneath it, daylight, and a soft ceiling lamp.
+
+The downlights are balanced so that a target looks as bright on one support as on another, or in the air at a wall.
+"""
 
 import math
 from collections.abc import Sequence
@@ -12,20 +15,29 @@ from ocdgen.backends.builtin.rooms import decor
 from ocdgen.backends.builtin.rooms.floorplan import Floorplan
 from ocdgen.backends.builtin.rooms.paintings import mix
 from ocdgen.catalog import is_floor
-from ocdgen.scene import Array, Support
+from ocdgen.scene import Array, Backdrop, Support, yaw_matrix
 
-MAX_LIGHTS = 10
+MAX_LIGHTS = 16
 _BEAM_RADIUS_M = 0.6
-"""Supports this near a downlight's axis need none of their own."""
-_WALL_DISTANCE_M = 0.6
+"""Places this near a downlight's axis need none of their own."""
+_WALL_DISTANCE_M = 0.7
 """Nearer to a wall, a downlight would burn it out, and cupboards would shade the worktop."""
-_DOWNLIGHT_POWER = 1.55
-"""For each square metre of its distance from the support, so that all supports are lit alike."""
-_WINDOW_POWER = 3.6
+_SPOT_EXPONENT = 5
+"""A downlight's beam falls off as this power of the cosine."""
+_TARGET_LIGHT = 1.0
+"""The direct light that a ball should send to the camera, wherever it is."""
+_LEAST_DOWNLIGHT = 0.8
+"""The irradiance under the weakest downlight, so that it still casts a shadow beside a window."""
+_WINDOW_POWER = 1.5
 """For each square metre of glass."""
 _FILL_POWER = 0.19
 """For each square metre of floor: the bulb that would light the room as its lamp and windows do together."""
 _HALL_POWER = 2.0
+_PLACE_PITCH_M = 0.45
+_ABOVE_SUPPORT_M, _FROM_WALL_M = 0.1, 0.35
+_VIEW = (0.0, math.sin(math.radians(25)), math.cos(math.radians(25)))
+"""From a place to a usual camera, which stands on the place's open side."""
+_BALANCING_ROUNDS = 12
 
 
 @dataclass(frozen=True)
@@ -44,13 +56,32 @@ class Ambience:
         return mix("#fff0dc", "#e8f1ff", self.daylight)
 
 
-def light_room(plan: Floorplan, supports: Sequence[Support], ambience: Ambience) -> list[Piece]:
+@dataclass(frozen=True)
+class _Stands:
+    """Where targets may be: (n, 3) points, (n, 3) directions to the camera, and (n,) how much each matters."""
+
+    points: Array
+    views: Array
+    weights: Array
+
+
+def light_room(
+    plan: Floorplan, supports: Sequence[Support], backdrops: Sequence[Backdrop], ambience: Ambience
+) -> list[Piece]:
     """The plan's pieces with their lights set, and the ceiling's fittings."""
     pieces = [_switched_on(piece, ambience) for piece in plan.pieces]
     windows = [light for piece in pieces if piece.name == "window" for light in piece.lights]
-    aims = _aims(plan, supports, MAX_LIGHTS - 1 - sum(len(piece.lights) for piece in pieces))
-    downlights = [_downlight(plan, aim, windows, ambience) for aim in aims]
-    return [*pieces, *downlights, _ceiling_lamp(plan, aims, windows, ambience)]
+    stands = _stands(supports, backdrops, plan.size[1])
+    aims = _aims(plan, stands, MAX_LIGHTS - 1 - sum(len(piece.lights) for piece in pieces))
+    lamp = _ceiling_lamp(plan, aims, windows, ambience)
+    powers = _balanced_powers(aims, plan.size[1], stands, [*windows, *lamp.lights])
+    fitting = decor.downlight_fitting(plan.style)
+    beam = Light((0, -0.018, 0), 1.0, ambience.bulb_color, (0.05, 0.05), spot=True)
+    downlights = [
+        Piece("downlight", fitting, lights=(replace(beam, power=float(power)),)).placed(x, plan.size[1], z)
+        for (x, _, z), power in zip(aims, powers, strict=True)
+    ]
+    return [*pieces, *downlights, lamp]
 
 
 def _switched_on(piece: Piece, ambience: Ambience) -> Piece:
@@ -63,52 +94,67 @@ def _switched_on(piece: Piece, ambience: Ambience) -> Piece:
     return replace(piece, lights=(replace(light, power=power, color=ambience.sky_color),))
 
 
-def _importance(support: Support, rivals: int) -> float:
-    """Worktops carry the most classes, and no beam reaches far into a shelf."""
-    if support.kind == "kitchencounter":
-        return 1.3
-    return (0.2 if support.headroom < 0.5 else 1.0) / math.sqrt(rivals)
+def _importance(support: Support) -> float:
+    """Of each stand on a support. No beam reaches far into a shelf, and floors are wide and little used."""
+    if support.headroom < 0.5:
+        return 0.1
+    return 0.3 if is_floor(support.kind) else 1.0
 
 
-def _aims(plan: Floorplan, supports: Sequence[Support], count: int) -> Array:
+def _stands(supports: Sequence[Support], backdrops: Sequence[Backdrop], height: float) -> _Stands:
+    """Along the middle of each support, and in the air along each backdrop."""
+    rows = [(s.center, s.yaw_deg, s.size[0], (_ABOVE_SUPPORT_M, 0.0), _importance(s)) for s in supports]
+    rows += [(b.center, b.yaw_deg, b.width, (height / 2, _FROM_WALL_M), 0.4) for b in backdrops]
+    points, views, weights = [], [], []
+    for center, yaw_deg, width, (up, ahead), weight in rows:
+        turn, count = yaw_matrix(yaw_deg), max(round(width / _PLACE_PITCH_M), 1)
+        for step in range(count):
+            points.append(turn @ (((step + 0.5) / count - 0.5) * width, up, ahead) + center)
+            views.append(turn @ _VIEW)
+            weights.append(weight)
+    return _Stands(np.array(points), np.array(views), np.array(weights))
+
+
+def _aims(plan: Floorplan, stands: _Stands, count: int) -> Array:
     """(n, 3) points under the downlights, chosen one by one to cover the most that is still unlit."""
-    floor = next(support for support in supports if is_floor(support.kind))
-    kinds = [support.kind for support in supports]
-    points, weights = [floor.center], [0.7]
-    for support in supports:
-        if not is_floor(support.kind):
-            for share in (-0.3, 0, 0.3):
-                points.append(support.point(share * support.size[0], 0))
-                weights.append(_importance(support, kinds.count(support.kind)) / 3)
     low, high = np.array([_WALL_DISTANCE_M, 0, _WALL_DISTANCE_M]), np.subtract(plan.size, _WALL_DISTANCE_M)
-    spots, unlit = np.clip(points, low, high), np.array(weights)
+    spots, unlit = np.clip(stands.points, low, high), stands.weights.copy()
     distances = np.linalg.norm((spots[:, None] - spots)[..., ::2], axis=2)
     covers = distances < _BEAM_RADIUS_M
     aims: list[Array] = []
     while len(aims) < count and unlit.any():
         best = ((covers * (1 - 0.3 * distances)) @ unlit * (unlit > 0)).argmax()
         aims.append(np.average(spots, axis=0, weights=covers[best] * unlit))
-        unlit[np.linalg.norm((spots - aims[-1])[:, ::2], axis=1) < 1.3 * _BEAM_RADIUS_M] = 0
+        unlit[np.linalg.norm((spots - aims[-1])[:, ::2], axis=1) < _BEAM_RADIUS_M] = 0
         unlit[covers[best]] = 0
     return np.array(aims)
 
 
-def _daylight_on(point: Array, window: Light) -> float:
-    """Roughly the irradiance that a window gives a level surface."""
-    offset = point - window.center
-    squared = offset @ offset + math.prod(window.size) / math.pi
-    ahead, below = float(offset @ np.asarray(window.direction)), -float(offset[1])
-    return window.power * max(ahead, 0) * max(below, 0) / float(squared) ** 2
+def _seen_on_ball(light: Light, stands: _Stands) -> Array:
+    """(n,) how bright a light makes a matte ball at each stand, as its camera sees it. Nothing casts shade here."""
+    offsets = light.center - stands.points
+    squared = (offsets**2).sum(axis=1)
+    toward = offsets / np.sqrt(squared)[:, None]
+    sent = 1.0 if light.direction is None else np.maximum(-toward @ light.direction, 0)
+    phase = np.arccos(np.clip((toward * stands.views).sum(axis=1), -1, 1))
+    lit_share = (np.sin(phase) + (np.pi - phase) * np.cos(phase)) / np.pi
+    return (
+        light.power
+        * sent ** (_SPOT_EXPONENT if light.spot else 1)
+        * lit_share
+        / (squared + math.prod(light.size) / np.pi)
+    )
 
 
-def _downlight(plan: Floorplan, aim: Array, windows: Sequence[Light], ambience: Ambience) -> Piece:
-    """Stronger by a window, whose light would wash out the shadows."""
-    height = plan.size[1]
-    irradiance = _DOWNLIGHT_POWER + sum(_daylight_on(aim, window) for window in windows)
-    power = irradiance * min(height - float(aim[1]), 2.3) ** 2
-    beam = Light((0, -0.018, 0), power, ambience.bulb_color, (0.05, 0.05), spot=True)
-    fitting = Piece("downlight", decor.downlight_fitting(plan.style), lights=(beam,))
-    return fitting.placed(aim[0], height, aim[2])
+def _balanced_powers(aims: Array, height: float, stands: _Stands, others: Sequence[Light]) -> Array:
+    """For each downlight, the power that makes up what the other lights leave lacking at the stands in its beam."""
+    beams = np.array([_seen_on_ball(Light((x, height, z), 1.0, spot=True), stands) for x, _, z in aims])
+    given = np.sum([_seen_on_ball(light, stands) for light in others], axis=0)
+    powers = least = _LEAST_DOWNLIGHT * (height - aims[:, 1]) ** 2
+    say = beams * stands.weights
+    for _ in range(_BALANCING_ROUNDS):
+        powers = np.maximum(powers * _TARGET_LIGHT * say.sum(axis=1) / (say @ (powers @ beams + given)), least)
+    return powers
 
 
 def _ceiling_lamp(plan: Floorplan, aims: Array, windows: Sequence[Light], ambience: Ambience) -> Piece:

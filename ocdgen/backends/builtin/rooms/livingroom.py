@@ -4,7 +4,7 @@ from ocdgen.backends.builtin import furniture
 from ocdgen.backends.builtin.rooms import decor, dressing, groups, openings, suites
 from ocdgen.backends.builtin.rooms.clutter import Wish
 from ocdgen.backends.builtin.rooms.contact import GAP_M
-from ocdgen.backends.builtin.rooms.dressing import Dresser
+from ocdgen.backends.builtin.rooms.dressing import Decorator
 from ocdgen.backends.builtin.rooms.floorplan import Floorplan, Spot, needed
 from ocdgen.seeding import choose
 
@@ -49,8 +49,9 @@ def _add_armchairs(plan: Floorplan, sofa: Spot, sides: tuple[int, ...]) -> None:
 
 def _finish(plan: Floorplan, sofa: Spot, television_along: float) -> None:
     stand = needed(plan.against(plan.make(furniture.tv_stand), plan.front, television_along, clearance=0.6))
-    dresser = Dresser(plan)
-    _add_television(dresser, stand)
+    plan.offer_floor(sofa.frame.shifted(ahead=sofa.depth / 2 + 0.35), sofa.width, 0.7)
+    decorator = Decorator(plan)
+    _add_television(decorator, stand)
     openings.add_doorway(plan)
     needed(plan.along_walls(dressing.bookcase(plan), 0.8, stand.frame.point(-1.5)))
     side_table = plan.stand(plan.make(decor.side_table), sofa.frame.shifted(sofa.width / 2 + 0.3, -0.12))
@@ -59,39 +60,35 @@ def _finish(plan: Floorplan, sofa: Spot, television_along: float) -> None:
     dressing.keep_a_wall_bare(plan)
     plan.along_walls(plan.make(decor.floor_lamp), near=sofa.frame.point(-1.4, -0.3))
     dressing.add_floor_plant(plan, near=stand.frame.point(1.3))
-    if plan.chance(0.4):
+    plan.along_walls(plan.make(furniture.sideboard), 0.6)
+    if plan.chance(0.5):
         suites.add_work_corner(plan)
-
-    if plan.chance(0.75):
+    if plan.chance(0.5):
         plan.along_walls(plan.make(furniture.bench), 0.6, sofa.frame.origin)
-    sideboard = plan.along_walls(plan.make(furniture.sideboard), 0.6)
-    dressing.add_floor_plant(plan)
     dressing.hang_pictures(plan, 2, above=sofa)
-    _dress(dresser, sideboard, side_table)
+    _dress(decorator, side_table)
 
 
-def _add_television(dresser: Dresser, stand: Spot) -> None:
-    plan = dresser.plan
-    tops = dresser.surfaces("tvstand", stand)[:1]
+def _add_television(decorator: Decorator, stand: Spot) -> None:
+    plan = decorator.plan
+    tops = decorator.surfaces("tvstand", stand)[:1]
     standing = plan.chance(0.5) and any(top.put(furniture.television, 0.3 * top.end, -1) for top in tops)
     if not standing:
         screen = plan.make(furniture.television, width=plan.rng.uniform(1.15, 1.4), wall=True)
         plan.add(plan.front.at(plan.front.along(stand.frame)).shifted(ahead=GAP_M).place(screen))
         for top in tops:
-            top.offer_some(3, [dresser.pot_plant, furniture.photo_frame, "remotecontrol", "candle"])
+            top.offer_some(3, [decorator.pot_plant, furniture.photo_frame, "remotecontrol", "candle"])
 
 
-def _dress(dresser: Dresser, *cabinets: Spot | None) -> None:
-    rng = dresser.rng
-    ornaments: list[Wish] = [furniture.vase, furniture.photo_frame, dresser.pot_plant, "candle"]
-    dresser.cushion_sofas()
-    dresser.fill_shelves(ornaments)
-    dresser.equip_desks(["mug", "cellphone"])
-    for table in dresser.surfaces("coffeetable"):
-        centrepiece = groups.fruit_bowl(rng, dresser.stock) if dresser.plan.chance(0.5) else dresser.book_pile()
-        table.offer(centrepiece, groups.lengthwise(dresser.stock("remotecontrol")))
-        table.offer_some(2, ["mug", "wineglass", "candle", "cupcake", "cellphone"])
-    dresser.scatter("bench", 1, ["book", dresser.pot_plant])
-    for top in dresser.surfaces("other", *cabinets):
+def _dress(decorator: Decorator, side_table: Spot | None) -> None:
+    ornaments: list[Wish] = [furniture.vase, furniture.photo_frame, decorator.pot_plant, "candle"]
+    decorator.cushion_sofas()
+    decorator.fill_shelves(ornaments)
+    decorator.equip_desks()
+    for table in decorator.surfaces("coffeetable"):
+        table.offer(decorator.book_pile(), groups.lengthwise(decorator.stock("remotecontrol")))
+        table.offer_some(2, ["mug", "wineglass", "candle", decorator.pot_plant])
+    decorator.scatter("bench", 1, ["book", decorator.pot_plant])
+    for top in (*decorator.surfaces("sideboard"), *decorator.surfaces("other", side_table)):
         top.offer(decor.table_lamp)
         top.offer_some(3, ornaments)

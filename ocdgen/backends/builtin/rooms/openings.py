@@ -1,12 +1,14 @@
 """Windows with their curtains or blinds, and doorways onto a hall. Each is closed off behind the wall."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from ocdgen.backends.builtin import kit
 from ocdgen.backends.builtin.furniture import Style, radiator
 from ocdgen.backends.builtin.kit import Material, Model
-from ocdgen.backends.builtin.pieces import Light, Piece
-from ocdgen.backends.builtin.rooms import paintings
+from ocdgen.backends.builtin.pieces import Light, Piece, assembly
+from ocdgen.backends.builtin.rooms import hall, paintings
 from ocdgen.backends.builtin.rooms.contact import GAP_M
 from ocdgen.backends.builtin.rooms.floorplan import Floorplan, NoSpaceError, Opening
 from ocdgen.backends.builtin.rooms.frames import Span, Wall
@@ -18,7 +20,6 @@ DOOR_CLEARANCE_M = 0.9
 """The floor before a doorway stays clear this far into the room."""
 _CASING_M = 0.07
 _DOOR_MARGIN_M = 0.28
-_HALL_HALF_WIDTH_M, _HALL_DEPTH_M, _HALL_HEIGHT_M = 0.88, 1.3, 2.4
 _WINDOW_TOP_M = 2.2
 _CURTAIN_WIDTH_M = 0.34
 
@@ -35,7 +36,7 @@ def add_doorway(plan: Floorplan) -> None:
             if plan.is_empty(approach):
                 plan.keep_doorway_clear(approach)
                 plan.openings.append(Opening("doorway", wall, (along - half, along + half), (0, DOOR_HEIGHT_M)))
-                for piece in (_door_frame(plan.style), _door(plan.rng, plan.style), _hall(plan.style)):
+                for piece in (_door_frame(plan.style), _door(plan.rng, plan.style), *hall.pieces(plan.rng, plan.style)):
                     plan.add(frame.place(piece))
                 return
     raise NoSpaceError
@@ -100,10 +101,10 @@ def _window(rng: Rng, style: Style, width: float, up: Span, blind: bool) -> Piec
     outdoors = Material("#ffffff", 1.0, emission=1.25, texture=paintings.outdoor_view(rng))
     view = block((-half - 0.02, half + 0.02), (sill - 0.02, top + 0.02), (-0.17, -0.15)).paint(outdoors)
     drop = rng.uniform(0.2, 0.35) if blind else 0.0
-    model = joinery + view + (_blind(rng, style, half - 0.015, top - 0.01, drop) if blind else Model())
+    blinds = [("blind", _blind(rng, style, half - 0.015, top - 0.01, drop))] if blind else []
     pane = (width - 0.12, top - drop - sill - 0.12)
     daylight = Light((0, (sill + top - drop) / 2, -0.02), 1.0, size=pane, direction=(0, 0, 1))
-    return Piece("window", model, lights=(daylight,))
+    return replace(assembly(("window", joinery + view), *blinds), lights=(daylight,))
 
 
 def _blind(rng: Rng, style: Style, half: float, top: float, drop: float) -> Model:
@@ -151,20 +152,5 @@ def _door(rng: Rng, style: Style) -> Piece:
     lever = kit.fillet([(width - 0.06, 1, 0), (width - 0.06, 1, 0.05), (width - 0.18, 1, 0.05)], 0.015)
     finish = style.wood if style.look == "midcentury" else style.trim
     model = kit.join(leaf).paint(finish) + kit.sweep(lever, 0.009, 8).paint(style.metal)
-    opened = model.turn(y=rng.uniform(55, 75)).move(-width / 2, 0, -WALL_THICKNESS_M - 0.002)
+    opened = model.turn(y=rng.uniform(84, 92)).move(-width / 2, 0, -WALL_THICKNESS_M - 0.002)
     return Piece("door", opened.scale(choose(rng, (-1, 1)), 1, 1))
-
-
-def _hall(style: Style) -> Piece:
-    """A closed stub of corridor, whose light faces away from the room."""
-    half, far, near, top = _HALL_HALF_WIDTH_M, -_HALL_DEPTH_M, -WALL_THICKNESS_M, _HALL_HEIGHT_M
-    across, ahead = (-half - 0.1, half + 0.1), (far - 0.1, near + 0.02)
-    walls = [
-        block(across, (-0.05, top + 0.05), (far - 0.1, far)),
-        block(across, (top, top + 0.1), ahead),
-        *(block((side * half, side * (half + 0.1)), (-0.05, top + 0.05), ahead) for side in (-1, 1)),
-    ]
-    floor = block(across, (-0.1, 0), (far - 0.1, near)).paint(style.floor)
-    skirting = block((-half, half), (0, 0.1), (far - 0.01, far + 0.014)).paint(style.trim)
-    light = Light((0, 2.0, near - 0.1), 1.0, size=(0.5, 0.3), direction=(0, 0, -1))
-    return Piece("hall", kit.join(walls).paint(style.wall) + floor + skirting, lights=(light,))

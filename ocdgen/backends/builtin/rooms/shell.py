@@ -39,7 +39,7 @@ def build_shell(plan: Floorplan) -> list[Piece]:
 
 
 def _wall(plan: Floorplan, wall: Wall, bands: Bands) -> Piece:
-    """Solid boxes around the openings, cut wherever the finish changes."""
+    """PlacedMesh boxes around the openings, cut wherever the finish changes."""
     edge, hand = WALL_THICKNESS_M, plan.hand
     holes = [opening for opening in plan.openings if opening.wall is wall]
     blocks = []

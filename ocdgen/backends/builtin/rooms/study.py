@@ -2,7 +2,7 @@
 
 from ocdgen.backends.builtin import furniture
 from ocdgen.backends.builtin.rooms import decor, dressing, groups, openings, suites
-from ocdgen.backends.builtin.rooms.dressing import Dresser
+from ocdgen.backends.builtin.rooms.dressing import Decorator
 from ocdgen.backends.builtin.rooms.floorplan import Floorplan, Spot, needed
 
 
@@ -56,13 +56,13 @@ def _finish(plan: Floorplan, desk: Spot) -> None:
     dressing.add_floor_plant(plan)
     dressing.hang(plan, plan.make(decor.wall_clock))
     dressing.hang_pictures(plan, 2)
-    _dress(Dresser(plan), cabinet)
+    _dress(Decorator(plan), cabinet)
 
 
-def _dress(dresser: Dresser, cabinet: Spot | None) -> None:
-    files = (dresser.plan.make(furniture.box_files),)
-    dresser.equip_desks(["mug", "cellphone"])
-    dresser.fill_shelves([files, files, dresser.pot_plant, furniture.photo_frame])
-    dresser.scatter("other", 2, [files, dresser.pot_plant], cabinet)
-    dresser.scatter("coffeetable", 3, [groups.papers(dresser.rng), dresser.book_pile(), "mug"])
-    dresser.cushion_sofas()
+def _dress(decorator: Decorator, cabinet: Spot | None) -> None:
+    files = (decorator.plan.make(furniture.box_files),)
+    decorator.equip_desks()
+    decorator.fill_shelves([files, files, decorator.pot_plant, furniture.photo_frame])
+    decorator.scatter("other", 2, [files, decorator.pot_plant], cabinet)
+    decorator.scatter("coffeetable", 3, [groups.papers(decorator.rng), decorator.book_pile(), "mug"])
+    decorator.cushion_sofas()

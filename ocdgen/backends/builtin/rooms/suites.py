@@ -7,12 +7,12 @@ from ocdgen.backends.builtin.pieces import Piece
 from ocdgen.backends.builtin.rooms import decor, dressing
 from ocdgen.backends.builtin.rooms.contact import GAP_M
 from ocdgen.backends.builtin.rooms.floorplan import Floorplan, Spot
-from ocdgen.backends.builtin.rooms.frames import Frame
+from ocdgen.backends.builtin.rooms.frames import FloorFrame
 
 _KNEE_ROOM_M = 0.4
 
 
-def lay_rug(plan: Floorplan, frame: Frame, rug: Piece) -> Frame:
+def lay_rug(plan: Floorplan, frame: FloorFrame, rug: Piece) -> FloorFrame:
     """Lay a rug where the floor is empty. Returns the frame on top of it, or on the floor if it did not fit."""
     placed = frame.place(rug)
     if not plan.is_empty(placed.model.bounds + np.array([[-0.02, 0, -0.02], [0.02, 0, 0.02]])):

@@ -1,12 +1,15 @@
-"""What the planner is told about a furnished plan: its supports and backdrops."""
+"""What the planner is told about a furnished plan: its supports, backdrops and things."""
+
+from collections.abc import Iterable
 
 import numpy as np
 from numpy.typing import NDArray
 
+from ocdgen.backends.builtin.pieces import Piece
 from ocdgen.backends.builtin.rooms.floorplan import Floorplan, NoSpaceError
 from ocdgen.backends.builtin.rooms.frames import Span, Wall
 from ocdgen.catalog import FURNITURE_SUPPORTS
-from ocdgen.scene import Backdrop, Support, Vector
+from ocdgen.scene import Backdrop, Support, Thing, Vector, vector
 
 BACKDROP_WIDTH_M = 0.8
 _BACKDROP_HALF_HEIGHT_M, _BACKDROP_DEPTH_M = 0.25, 0.6
@@ -15,7 +18,7 @@ _FLOOR_PATCHES, _NARROWEST_PATCH_CELLS = 3, 7
 
 
 def supports(plan: Floorplan) -> tuple[Support, ...]:
-    """The furniture's supports for targets, then the largest rectangles of open floor."""
+    """The furniture's supports for targets, then the largest rectangles of open floor, then strips of floor."""
     found = [support for piece in plan.pieces for support in piece.supports if support.kind in FURNITURE_SUPPORTS]
     free = plan.open_floor(_CELL_M)
     patches: list[Support] = []
@@ -26,7 +29,11 @@ def supports(plan: Floorplan) -> tuple[Support, ...]:
         patches.append(Support(f"floor_{plan.kind}", (x, 0.0, z), (width, depth)))
     if not patches:
         raise NoSpaceError
-    return (*found, *patches)
+    return (*found, *patches, *plan.floor_strips)
+
+
+def things(pieces: Iterable[Piece]) -> tuple[Thing, ...]:
+    return tuple(Thing(piece.name, *map(vector, piece.model.bounds)) for piece in pieces if piece.name != "hall")
 
 
 def largest_rectangle(free: NDArray[np.bool_]) -> tuple[slice, slice] | None:
