@@ -19,18 +19,22 @@ NAMES = [name for name in furniture.__all__ if name.islower() and name != "make_
 WALL_HUNG = {"extractor_hood", "radiator", "towel_rail"}
 PROMISED_SUPPORTS = {
     "bathroom_counter": ("bathroomcounter", 0.7, 0.58),
+    "bathtub": ("bathtray", 0.25, 0.6),
     "bed": ("bed", 1.4, 1.0),
     "bench": ("bench", 1.2, 0.35),
     "bookshelf": ("bookshelf", 0.75, 0.33),
     "coffee_table": ("coffeetable", 1.0, 0.57),
+    "cutting_board": ("cuttingboard", 0.3, 0.2),
     "desk": ("desk", 1.5, 0.67),
     "dishwasher": ("dishwasher", 0.55, 0.55),
     "kitchen_island": ("kitchencounter", 1.5, 0.85),
     "kitchen_counter": ("kitchencounter", 0.6, 0.58),
     "kitchen_table": ("kitchentable", 1.5, 0.9),
     "nightstand": ("nightstand", 0.55, 0.43),
+    "sideboard": ("sideboard", 1.0, 0.35),
     "sofa": ("sofa", 0.8, 0.55),
     "stove": ("stove", 0.55, 0.54),
+    "toilet": ("toilet", 0.24, 0.28),
     "tv_stand": ("tvstand", 1.8, 0.43),
     "washing_machine": ("washingmachine", 0.55, 0.55),
 }

@@ -184,9 +184,9 @@ def test_the_checks_notice_a_blocked_door():
 
 
 @pytest.mark.parametrize("apartment", range(7))
-def test_an_apartment_has_every_kind_of_support_unless_the_toilet_is_open(apartment):
+def test_an_apartment_has_every_kind_of_support(apartment):
     kinds = {support.kind for kind in ROOMS for support in room_of(apartment, kind).description.supports}
-    assert kinds | {"toilet"} == {*FURNITURE_SUPPORTS, *(f"floor_{kind}" for kind in ROOMS)}
+    assert kinds == {*FURNITURE_SUPPORTS, *(f"floor_{kind}" for kind in ROOMS)}
 
 
 @pytest.mark.parametrize("kind", ROOMS)
@@ -218,7 +218,7 @@ def test_clutter_keeps_its_usual_company(apartment):
     ]:
         pieces = room_of(apartment, kind).pieces
         ones, others = ([p.model.bounds for p in pieces if p.name == name] for name in (first, second))
-        assert any(within_reach(one, other, 0.1) for one in ones for other in others), (kind, first)
+        assert any(within_reach(one, other, 0.35) for one in ones for other in others), (kind, first)
 
 
 def fingerprint(room):

@@ -54,18 +54,17 @@ def bathroom_counter(rng: Rng, style: Style, length: float = 1.5, *, mirror: boo
 
 
 def toilet(rng: Rng, style: Style) -> Piece:
-    """Close-coupled, on a slim or a broad pedestal, with its lid up or down. A closed lid is a support."""
+    """Close-coupled, on a slim or a broad pedestal, with its lid down, which is a support."""
     tank = kit.loft([ring(0.33, 0.15, 0.04, _TOILET_RIM, z=-0.255), ring(0.38, 0.17, 0.04, 0.76, z=-0.25)])
     tank += forms.plate(0.395, (0.76, 0.79), 0.185, 0.045, 0.01).move(z=-0.25)
     flush = kit.cylinder(0.024, 0.005).move(0, 0.79, -0.25).paint(forms.CHROME)
     seat = forms.hoop([_egg(*level) for level in _SEAT_LEVELS]).move(y=_TOILET_RIM)
-    closed = rng.random() < 0.8
     lid = kit.extrude(_egg(0.37, 0, 0.46, 0)[:, [0, 2]], _LID_Y[1] - _LID_Y[0], 0.008)
-    lid = lid.turn(x=0 if closed else -91).move(0, _LID_Y[0], -0.128)
+    lid = lid.move(0, _LID_Y[0], -0.128)
     china = (_toilet_bowl(choose(rng, (0.21, 0.29))) + tank).paint(CERAMIC)
     water = kit.extrude(_egg(0.19, -0.05, 0.21, 0)[:, [0, 2]], 0.002).move(y=0.258).paint(kit.glossy("#b9cbd0"))
     seat_finish = style.wood if style.look == "classic" and rng.random() < 0.3 else forms.ENAMEL
-    supports = [forms.surface("toilet", 0.25, _LID_Y[1], (-0.05, 0.24))] if closed else []
+    supports = [forms.surface("toilet", 0.25, _LID_Y[1], (-0.05, 0.24))]
     return forms.standing("toilet", china + flush + water + (seat + lid).paint(seat_finish), supports)
 
 

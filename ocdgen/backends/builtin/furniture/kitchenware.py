@@ -116,7 +116,5 @@ def napkin(rng: Rng, style: Style) -> Piece:
 def fork(rng: Rng, style: Style) -> Piece:
     """With its tines to -z."""
     handle = kit.sweep(_FORK_PATH, [0.008, 0.005, 0.004, 0.012], section=[(-1, -0.2), (1, -0.2), (1, 0.2), (-1, 0.2)])
-    tines = kit.join(
-        slab(0.003, (0.002, 0.004), (-0.095, -0.048), 0).move(x) for x in (-0.01, -0.0033, 0.0033, 0.01)
-    )
+    tines = kit.join(slab(0.003, (0.002, 0.004), (-0.095, -0.048), 0).move(x) for x in (-0.01, -0.0033, 0.0033, 0.01))
     return forms.standing("fork", (handle + tines).paint(STEEL).grounded())

@@ -14,6 +14,7 @@ from ocdgen.backends.builtin.rooms.shell import WALL_THICKNESS_M, block
 from ocdgen.seeding import Rng, choose
 
 _HALF_WIDTH_M, _HEIGHT_M = 1.0, 2.4
+_BESIDE_DOOR_M = 0.6
 _NEAR, _FAR = -WALL_THICKNESS_M, -1.6
 _CONSOLE_HEIGHT_M, _CONSOLE_DEPTH_M = 0.8, 0.3
 _COAT_COLORS = ("#3b4658", "#8a5a3a", "#55623f", "#8f2f2c", "#b9a88c")
@@ -44,6 +45,8 @@ def _shell(style: Style) -> Piece:
         block(across, up, (_FAR - 0.1, _FAR)),
         block(across, (_HEIGHT_M, _HEIGHT_M + 0.1), ahead),
         *(block((side * half, side * (half + 0.1)), up, ahead) for side in (-1, 1)),
+        # By a corner, the room's own wall ends before the hall does.
+        *(block((side * _BESIDE_DOOR_M, side * half), up, (_NEAR - 0.002, _NEAR + 0.02)) for side in (-1, 1)),
     ]
     paint = kit.matte(paintings.mix(style.palette.wall, style.palette.feature_wall, 0.4))
     floor = block(across, (-0.1, 0), (_FAR - 0.1, _NEAR)).paint(style.floor)
