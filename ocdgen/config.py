@@ -1,17 +1,17 @@
 """Settings: a preset, then a TOML file, then flags, each overriding the one before."""
 
 import re
-import tomllib
 from collections.abc import Mapping
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
+import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
 from ocdgen.catalog import ROOMS, ObjectClass, catalog
 from ocdgen.errors import OcdError, first_problem, pick
-from ocdgen.files import read_text
+from ocdgen.files import read_toml
 from ocdgen.own_classes import OwnClass, read_own_classes
 from ocdgen.records import CONDITIONS, SPLITS
 
@@ -28,6 +28,8 @@ PRESETS: dict[str, dict[str, Any]] = {
         "resolution": (1280, 1024),
     },
     "small": {},
+    "swap": {"design": "swap"},
+    "questions": {"framing": "off-centre", "controls": ("no-target", "no-target-co-occurrence"), "splits": ("test",)},
     "paper": {
         "sets": 55,
         "train_images": 400,
@@ -41,6 +43,8 @@ CHOICES = {
     "backend": ("builtin", "virtualhome"),
     "quality": ("fast", "reference"),
     "background": ("grey", "noise"),
+    "design": ("standard", "swap"),
+    "framing": ("centred", "off-centre"),
     "assets": ("none", "sweethome3d"),
 }
 CONTROLS = (
@@ -54,7 +58,11 @@ CONTROLS = (
 )
 CONDITION_ENTRY_POINTS = "ocdgen.conditions"
 MAPS = ("depth", "instance")
-_SINGULAR_KEYS = {"lift_m": "lifts_m", "scale": "scales"}
+DOSE_DECIMALS = 3
+"""Lifts and size factors are rounded to this."""
+_SINGULAR_KEYS = {"lift_m": "lifts_m"}
+_AMERICAN = {"gray": "grey", "center": "centre", "centreed": "centred"}
+_LISTS = ("classes", "splits", "rooms", "controls", "maps", "apartments", "lifts_m", "scales")
 
 Count = Annotated[int, Field(ge=0, le=MAX_PER_CLASS, strict=True)]
 
@@ -88,6 +96,8 @@ class Config(BaseModel):
     val_apartments: int = Field(4, ge=1, le=100)
     size_bin: Literal["both", "small", "large"] = "both"
     """The bin that `normal` targets aim for."""
+    design: Literal["standard", "swap"] = "standard"
+    framing: Literal["centred", "off-centre"] = "centred"
     background: Literal["grey", "noise"] = "grey"
     lifts_m: tuple[Annotated[float, Field(ge=0.005)], ...] = Field((PAPER_LIFT_M,), min_length=1, max_length=16)
     scales: tuple[Annotated[float, Field(ge=0.1, le=20)], ...] = Field((2.0, 3.0, 4.0), max_length=16)
@@ -99,10 +109,13 @@ class Config(BaseModel):
     min_contrast: float = Field(0.05, ge=0, le=1)
     max_attempts: int = Field(1000, ge=1, le=100_000)
 
-    @field_validator("backend", "quality", "background", "assets", mode="before")
+    @field_validator(*CHOICES, mode="before")
     @classmethod
     def _one_of_the_choices(cls, value: Any, info: Any) -> str:
-        return pick(info.field_name, re.sub("(?i)^gray$", "grey", str(value)), CHOICES[info.field_name])
+        name = str(value).lower()
+        for american, british in _AMERICAN.items():
+            name = name.replace(american, british)
+        return pick(info.field_name, name, CHOICES[info.field_name])
 
     @field_validator("resolution", mode="before")
     @classmethod
@@ -122,14 +135,26 @@ class Config(BaseModel):
             raise ValueError("one side may be at most twice the other")
         return value
 
-    @field_validator("classes", "splits", "rooms", "controls", "maps", "apartments", "lifts_m", "scales", mode="before")
+    @field_validator(*_LISTS, mode="before")
     @classmethod
-    def _as_list(cls, value: Any) -> Any:
-        if isinstance(value, str):
-            return [item.strip() for item in value.split(",") if item.strip()]
-        if isinstance(value, bool):
-            raise ValueError("give a value or a list, not true or false")
-        return [value] if isinstance(value, int | float) else value
+    def _as_list(cls, value: Any, info: Any) -> Any:
+        if not isinstance(value, str):
+            return [value] if isinstance(value, int | float) else value
+        if info.field_name in ("lifts_m", "scales") and (pair := re.fullmatch(r"\s*(\d+),(\d+)\s*", value)):
+            whole, part = pair.groups()
+            raise ValueError(f"{value!r} could be one number or two; write {whole}.{part} or [{whole}, {part}]")
+        return [item.strip() for item in value.split(",") if item.strip()]
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _plain_values(cls, value: Any) -> Any:
+        """NumPy's and pandas' values count as Python's. No setting is true or false."""
+        value = value.tolist() if hasattr(value, "tolist") else value
+        if is_list := isinstance(value, list | tuple):
+            value = [item.item() if isinstance(item, np.generic) else item for item in value]
+        if any(isinstance(item, bool) for item in (value if is_list else [value])):
+            raise ValueError("give a value, not true or false")
+        return value
 
     @field_validator("classes")
     @classmethod
@@ -154,9 +179,10 @@ class Config(BaseModel):
     @field_validator("apartments", "lifts_m", "scales")
     @classmethod
     def _ascending(cls, value: tuple[float, ...], info: Any) -> tuple[float, ...]:
-        if info.field_name == "scales" and 1 in value:
-            raise ValueError("a scale of 1 is the normal condition; leave it out")
-        return tuple(sorted({round(number, 3) for number in value}))
+        rounded = sorted({round(number, DOSE_DECIMALS) for number in value})
+        if info.field_name == "scales" and 1 in rounded:
+            raise ValueError(f"a scale of 1, to {DOSE_DECIMALS} decimals, is the normal condition; leave it out")
+        return tuple(rounded)
 
     @property
     def main_lift_m(self) -> float:
@@ -217,10 +243,8 @@ def resolve_config(
 
 
 def _read_toml(path: Path) -> dict[str, Any]:
-    try:
-        return _with_known_keys(tomllib.loads(read_text(path, limit_mb=MAX_CONFIG_MB)), path.parent)
-    except tomllib.TOMLDecodeError as error:
-        raise OcdError(f'{path} is not valid TOML: {error}. Lines look like: resolution = "640x512"') from None
+    values = read_toml(path, limit_mb=MAX_CONFIG_MB, remedy='Lines look like: resolution = "640x512"')
+    return _with_known_keys(values, path.parent)
 
 
 def _with_known_keys(values: Mapping[str, Any], folder: Path) -> dict[str, Any]:

@@ -15,6 +15,8 @@ Mask = NDArray[np.bool_]
 
 GREY = 128
 MIN_SILHOUETTE_IOU = 0.97
+LIKE_LUMINANCE, LIKE_CONTRAST = 1.25, 2.0
+"""The greatest factors, either way, by which a target may differ from `normal`'s and count as lit alike."""
 SURROUND_SHARE = 0.25
 """The width of the ring around the target, as a share of its box's √area."""
 NOMINAL_WIDTH_PX = 1280

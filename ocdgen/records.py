@@ -19,7 +19,7 @@ SPLITS = ("test", "train", "val")
 CONDITIONS = ("normal", "no-context", "gravity", "co-occurrence", "gravity-co-occurrence", "size")
 TARGET_ID = 1
 """The target's number among a row's objects, and in an instance map."""
-_SINCE_FORMAT_2 = ("home", "pair_id", "target_source", "objects", "scene")
+_SINCE_FORMAT_2 = ("home", "pair_id", "target_source", "transparent", "objects", "scene")
 
 
 def _inside_folder(path: str) -> str:
@@ -92,6 +92,7 @@ class Row(Record):
     home: str | None = None
     pair_id: str | None = None
     target_source: Literal["moved", "spawned"] | None = None
+    transparent: bool = False
     objects: tuple[VisibleObject, ...] = ()
     scene: Scene | None = None
 

@@ -7,6 +7,7 @@ from typing import Literal, Protocol, runtime_checkable
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ocdgen.measures import Mask, Pixels
 from ocdgen.records import BackendRecord, Methods, VisibleObject
 from ocdgen.scene import Array, Camera, Edit, Placement, Resolution, Room, Support, Target, Vector
 
@@ -74,6 +75,22 @@ class Stage(Protocol):
         sees it. None if the backend cannot tell."""
 
     def render(self, placement: Placement, camera: Camera, resolution: Resolution, quality: Quality) -> Frame: ...
+
+
+@runtime_checkable
+class GlancingStage(Protocol):
+    """A stage that can tell cheaply how its target would be lit."""
+
+    def glance(self, placement: Placement, camera: Camera, resolution: Resolution) -> tuple[Pixels, Mask]:
+        """A tiny picture and its mask, whose light predicts that of a whole picture. It is asked for very often."""
+
+
+@runtime_checkable
+class IsolatingStage(Protocol):
+    """A stage that can take the room from behind a glass target."""
+
+    def render_alone(self, placement: Placement, camera: Camera, background: Pixels, quality: Quality) -> Pixels:
+        """The target as the room lights it, with only `background`, of the picture's size, showing through."""
 
 
 class Backend(Protocol):
