@@ -1,12 +1,16 @@
 """Homes, odd places and look-alikes agree with the survey and with each other."""
 
+import runpy
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
 from ocdgen.catalog import ROOMS, SUPPORTS, catalog, is_floor, taken_out_with
 
 CLASSES = list(catalog().values())
+ROOT = Path(__file__).parents[2]
+VOTES = ROOT.parent / "shared/data/placement/housekeep-votes.csv"
 
 
 @pytest.mark.parametrize("entry", CLASSES, ids=catalog())
@@ -39,6 +43,16 @@ def test_no_kind_of_support_takes_many_of_the_misplaced():
         for _, support in entry.odd_places:
             shares["floor" if is_floor(support) else support] += 1 / len(entry.odd_places) / len(CLASSES)
     assert max(shares.values()) < 0.2
+
+
+@pytest.mark.skipif(not VOTES.exists(), reason="needs Housekeep's votes in ../shared")
+def test_people_expect_the_homes_and_not_the_odd_places():
+    script = runpy.run_path(ROOT / "benchmarks/stimuli/placement_votes.py")
+    table = script["with_votes"](script["catalog_entries"](), VOTES)
+    odd, shares = table[table.role == "odd"], script["agreement"](table)
+    assert len(odd) > 80 and (odd.implausible > odd.tidy).all()
+    assert shares["homes that most would expect, in a tidy or an untidy house"] > 0.95
+    assert shares["pairs in which more call the odd place implausible"] > 0.9
 
 
 def test_look_alikes_leave_with_a_class():
