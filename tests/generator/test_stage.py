@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from ocdgen.backends.builtin.geometry import space
+from ocdgen.measures import mask_box, measure
 from ocdgen.scene import Camera, Placement
 from tests.generator.helpers import TABLE, stage_with
 
@@ -31,3 +32,23 @@ def test_scale_and_centre_are_measured_from_what_was_drawn(monkeypatch):
     monkeypatch.setattr(space, "lay_out", lambda room, hidden, target, _: lay_out(room, hidden, target, drawn))
     frame = stage.render(asked, CAMERA, SIZE, "fast")
     assert (*frame.center, frame.scale) == pytest.approx((*drawn.center, drawn.scale), abs=1e-5)
+
+
+def test_a_frame_lists_what_its_instance_map_shows():
+    stage = stage_with()
+    placement = stage.rest(TABLE, TABLE.center, 0)
+    frame, instances = stage.render(placement, CAMERA, SIZE, "fast"), stage.maps(placement, CAMERA, SIZE)["instance"]
+    assert [(thing.id, thing.name) for thing in frame.objects] == [(1, "mug"), (2, "shell"), (3, "table")]
+    for thing in frame.objects:
+        assert (thing.bbox, thing.pixels) == (mask_box(instances == thing.id), (instances == thing.id).sum())
+    assert (frame.mask == (instances == 1)).all()
+
+
+def test_a_glance_predicts_luminance_and_contrast():
+    stage = stage_with()
+    for place in (TABLE.center, (2.7, 0.75, 2.7)):
+        placement = stage.rest(TABLE, place, 0)
+        camera = Camera((place[0] + 0.3, 1.2, place[2] + 0.9), placement.center, 12)
+        frame = stage.render(placement, camera, (128, 128), "fast")
+        guess, truth = measure(*stage.glance(placement, camera, (26, 26))), measure(frame.image, frame.mask)
+        assert (guess.luminance, guess.contrast) == pytest.approx((truth.luminance, truth.contrast), rel=0.1)

@@ -12,9 +12,12 @@ from ocdgen.backends.builtin.geometry.space import HARD_TOLERANCE_M, Space
 from ocdgen.backends.builtin.pieces import FurnishedRoom
 from ocdgen.backends.builtin.renderer.frames import (
     REFERENCE_SAMPLES,
+    Mask,
+    Pixels,
     radiance,
     render_draft,
     render_fast,
+    render_glance,
     render_reference,
 )
 from ocdgen.backends.builtin.renderer.tone import to_display
@@ -108,6 +111,9 @@ class BuiltinStage:
         darkest = np.argsort(shaded - bare, kind="stable")[:core]
         return float((bare - shaded)[darkest].mean() / max(bare[darkest].mean(), 2 * DARKEST_SURFACE))
 
+    def glance(self, placement: Placement, camera: Camera, resolution: Resolution) -> tuple[Pixels, Mask]:
+        return render_glance(self._world(placement), camera, resolution)
+
     def render(self, placement: Placement, camera: Camera, resolution: Resolution, quality: Quality) -> Frame:
         world, points = self._world(placement), self._space.outline(placement)
         fall = self._space.fall(placement)
@@ -135,6 +141,9 @@ class BuiltinStage:
             lift_m=fall,
             methods=METHODS,
             credits=self._credits,
+            objects=()
+            if quality == "draft"
+            else sight.visible_objects(self._space, self.maps(placement, camera, resolution)["instance"]),
         )
 
     def maps(self, placement: Placement, camera: Camera, resolution: Resolution) -> dict[str, NDArray[np.uint16]]:

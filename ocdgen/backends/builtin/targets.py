@@ -20,4 +20,5 @@ class TargetModel:
         centre = model.bounds.mean(axis=0)
         self.model, self.credit = model.move(*-centre), credit
         points = self.model.vertices if outline is None else outline - centre
-        self.target = Target(class_name, instance, vector(model.size), points, max_turn_deg)
+        transparent = any(part.material.glass for part in model.parts)
+        self.target = Target(class_name, instance, vector(model.size), points, max_turn_deg, transparent)

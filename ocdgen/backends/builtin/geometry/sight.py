@@ -1,6 +1,7 @@
 """What a camera sees of a target and of the room round it."""
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -9,6 +10,8 @@ from ocdgen.backends.builtin.geometry.space import DOWN, SOFT_TOLERANCE_M, UP, S
 from ocdgen.backends.builtin.kit.model import unit
 from ocdgen.backends.builtin.tracing import queries
 from ocdgen.backends.builtin.tracing.bodies import Layout
+from ocdgen.backends.builtin.tracing.native import kernel
+from ocdgen.records import VisibleObject
 from ocdgen.scene import Array, Camera, Placement, Resolution, Vector, vector
 
 SILHOUETTE_GRID, SHADOW_GRID = 48, 28
@@ -101,6 +104,32 @@ def instance_map(layout: Layout, depth: NDArray[np.float32], triangles: NDArray[
     """From `queries.first_hits`: 0 for nothing, `TARGET_ID`, and `FIRST_PIECE_ID` up for the room's pieces."""
     pieces = FIRST_PIECE_ID + layout.room.model_of_triangle[np.maximum(triangles, 0)]
     return (np.where(triangles == queries.TARGET_TRIANGLE, TARGET_ID, pieces) * (depth > 0)).astype(np.uint16)
+
+
+def visible_objects(space: Space, instances: NDArray[np.uint16]) -> tuple[VisibleObject, ...]:
+    """All that an instance map shows, by id."""
+    names = ["", space.target.target.class_name, *(piece.name for piece in space.room.furnished.pieces)]
+    extents = np.tile([*instances.shape[::-1], 0, 0, 0], (len(names), 1))
+    _extend(instances, extents)
+    return tuple(
+        VisibleObject(id=number, name=names[number], bbox=(left, top, right - left, bottom - top), pixels=pixels)
+        for number, (left, top, right, bottom, pixels) in enumerate(extents.tolist())
+        if number and pixels
+    )
+
+
+@kernel
+def _extend(instances: Any, extents: Any) -> None:
+    """Grow each id's row of left, top, right, bottom and pixel count."""
+    height, width = instances.shape
+    for y in range(height):
+        start = 0
+        for x in range(1, width + 1):
+            if x == width or instances[y, x] != instances[y, start]:
+                row = extents[instances[y, start]]
+                row[0], row[1], row[2], row[3] = min(row[0], start), min(row[1], y), max(row[2], x), y + 1
+                row[4] += x - start
+                start = x
 
 
 def _grid(low: Array, high: Array, counts: tuple[int, int] | NDArray[np.int_]) -> Array:

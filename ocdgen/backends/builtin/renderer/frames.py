@@ -68,6 +68,17 @@ def render_draft(world: World, camera: Camera, resolution: Resolution, outline: 
     return cv2.resize(image, resolution), mask
 
 
+def render_glance(world: World, camera: Camera, resolution: Resolution) -> tuple[Pixels, Mask]:
+    """A tiny picture with the right light on the whole, and the target's mask."""
+    mask = first_hits(world.layout, camera, resolution)[1] == TARGET_TRIANGLE
+    light, albedo, _ = _mean_of_paths(world, view_of(camera, resolution), (0, 0, *resolution), 2)
+    smooth = light / (albedo + 1e-6)
+    for part in (mask, ~mask):
+        weight = cv2.blur(part.astype(np.float32), (3, 3))[part, None]
+        smooth[part] = cv2.blur(smooth * part[..., None], (3, 3))[part] / weight
+    return to_display(smooth * albedo), mask
+
+
 def render_reference(
     world: World,
     camera: Camera,
