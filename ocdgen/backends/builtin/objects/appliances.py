@@ -11,6 +11,8 @@ from ocdgen.seeding import Rng, choose
 BLACK = "#17181a"
 ENAMELS = ("#b3201c", "#e9dfc4", "#9cc7bd", "#33507a")
 DISPLAY_COLORS = ("#58f08a", "#6cc8ff", "#ffb347", "#eaf6ff")
+_CHROME = kit.metal(roughness=0.18)
+_DRIP_TRAY_M = 0.045
 
 
 def _casing(rng: Rng) -> tuple[Material, bool]:
@@ -59,13 +61,7 @@ def microwave(rng: Rng) -> Model:
 def _microwave_door(rng: Rng, width: float, height: float, bevel: float, casing: Material, has_handle: bool) -> Model:
     door = kit.box(width, height, 0.03, bevel).move(z=-0.015).paint(casing)
     margin = height * rng.uniform(0.05, 0.13)
-    pane = Label(192, 128, "#0b0b0d")
-    cavity = kit.shade("#4a4945", rng.uniform(0.7, 1.4))
-    pane.rectangle((0.08, 0.13, 0.85, 0.87), kit.shade(cavity, 0.7), 0.03)
-    pane.polygon([(0.1, 0.86), (0.2, 0.66), (0.73, 0.66), (0.83, 0.86)], kit.shade(cavity, 1.15))
-    pane.rectangle((0.2, 0.2, 0.73, 0.66), cavity)
-    pane.ellipse((0.22, 0.68, 0.71, 0.83), kit.shade(cavity, 1.7))
-    pane.ellipse((0.25, 0.695, 0.68, 0.8), kit.shade(cavity, 1.3))
+    pane = _cavity_picture(rng)
     window = plaque(width - 0.03, height - 2 * margin, rng.uniform(0.003, 0.025))
     door += window.move(y=margin).paint(kit.glossy(pane.texture()))
     if not has_handle:
@@ -73,6 +69,20 @@ def _microwave_door(rng: Rng, width: float, height: float, bevel: float, casing:
     path = kit.fillet([(0, 0.14, 0), (0, 0.14, 0.12), (0, 0.86, 0.12), (0, 0.86, 0)], 0.06) * height
     handle = kit.sweep(path, 0.006).scale(rng.uniform(1.1, 1.9), 1, 1).move(x=width / 2 - 0.026)
     return door + handle.paint(choose(rng, (casing, kit.metal())))
+
+
+def _cavity_picture(rng: Rng) -> Label:
+    """The inside of the oven, as the door's dark glass shows it."""
+    opening, back_wall = (0.08, 0.13, 0.85, 0.87), (0.2, 0.2, 0.73, 0.66)
+    floor = [(0.1, 0.86), (0.2, 0.66), (0.73, 0.66), (0.83, 0.86)]
+    turntable_rim, turntable = (0.22, 0.68, 0.71, 0.83), (0.25, 0.695, 0.68, 0.8)
+    pane, grey = Label(192, 128, "#0b0b0d"), kit.shade("#4a4945", rng.uniform(0.7, 1.4))
+    pane.rectangle(opening, kit.shade(grey, 0.7), 0.03)
+    pane.polygon(floor, kit.shade(grey, 1.15))
+    pane.rectangle(back_wall, grey)
+    pane.ellipse(turntable_rim, kit.shade(grey, 1.7))
+    pane.ellipse(turntable, kit.shade(grey, 1.3))
+    return pane
 
 
 def _microwave_controls(rng: Rng, width: float, height: float, ground: Color) -> Model:
@@ -97,8 +107,11 @@ def _microwave_controls(rng: Rng, width: float, height: float, ground: Color) ->
 def coffeemaker(rng: Rng) -> Model:
     """A drip machine with a glass or steel carafe, or an espresso machine."""
     casing, _ = _casing(rng)
-    if rng.random() < 0.25:
-        return _espresso_machine(rng, casing)
+    return _espresso_machine(rng, casing) if rng.random() < 0.25 else _drip_machine(rng, casing)
+
+
+def _drip_machine(rng: Rng, casing: Material) -> Model:
+    """A filter head on a water tower, over a carafe on its hotplate."""
     radius, jug = rng.uniform(0.066, 0.078), rng.uniform(0.125, 0.155)
     width, depth = 2 * radius + rng.uniform(0.025, 0.05), 2 * radius + rng.uniform(0.085, 0.11)
     base, head = rng.uniform(0.03, 0.055), rng.uniform(0.09, 0.12)
@@ -113,11 +126,15 @@ def coffeemaker(rng: Rng) -> Model:
     funnel = kit.lathe([(0, -0.01), (0.5 * radius, -0.01), (0.9 * radius, 0.004), (0, 0.004)]).move(y=top)
     carafe = _carafe(rng, radius, jug).turn(y=choose(rng, (-15, -35, -145, -165))).move(y=base + 0.003)
     brewer = (hotplate + funnel).paint(kit.plastic(BLACK)) + carafe
-    controls = _clock(rng, 0.04).move(y=0.001)
-    controls += copies(knob(0.0045, 0.003), [(0.012 * k, -0.008, 0) for k in (-1, 0, 1)]).paint(kit.metal())
     low = base > 0.04
-    controls = controls.move(0, base / 2 if low else top + 0.4 * head, depth / 2 - (0 if low else 0.007))
+    controls = _timer(rng).move(0, base / 2 if low else top + 0.4 * head, depth / 2 - (0 if low else 0.007))
     return frame.paint(shell) + band.paint(casing) + brewer.move(z=middle) + controls
+
+
+def _timer(rng: Rng) -> Model:
+    """A clock above three buttons."""
+    buttons = copies(knob(0.0045, 0.003), [(0.012 * side, -0.008, 0) for side in (-1, 0, 1)])
+    return _clock(rng, 0.04).move(y=0.001) + buttons.paint(kit.metal())
 
 
 def _carafe(rng: Rng, radius: float, height: float) -> Model:
@@ -140,24 +157,49 @@ def _carafe(rng: Rng, radius: float, height: float) -> Model:
 
 
 def _espresso_machine(rng: Rng, casing: Material) -> Model:
+    """A boiler on a column, over a drip tray."""
     width, depth, height = rng.uniform(0.19, 0.27), rng.uniform(0.24, 0.29), rng.uniform(0.28, 0.33)
-    head, tray, bevel = height - rng.uniform(0.085, 0.105), 0.045, rng.uniform(0.006, 0.02)
-    frame = kit.box(width, tray, depth, 0.006) + kit.box(width, height - head, 0.92 * depth, bevel).move(
-        0, head, -0.04 * depth
+    boiler_y, bevel = height - rng.uniform(0.085, 0.105), rng.uniform(0.006, 0.02)
+    overhang = 0.08 * depth  # Of the tray, past the boiler.
+    front_z, spout_z, wand_x = depth / 2 - overhang / 2, 0.28 * depth, 0.38 * width
+    tray = kit.box(width, _DRIP_TRAY_M, depth, bevel=0.006)
+    boiler = kit.box(width, height - boiler_y, depth - overhang, bevel).move(y=boiler_y, z=-overhang / 2)
+    column = kit.box(width - 0.002, boiler_y + 0.02, 0.55 * depth, bevel=0.006).move(y=0.005, z=-0.22 * depth)
+    cup_warmer = kit.box(0.8 * width, 0.003, 0.7 * depth, bevel=0.001).move(y=height - 0.001, z=-overhang / 2)
+    return (
+        (tray + boiler + column).paint(casing)
+        + cup_warmer.paint(kit.plastic(BLACK))
+        + _drip_grille(0.85 * width).move(y=_DRIP_TRAY_M, z=front_z)
+        + _group_head(rng).move(y=boiler_y, z=spout_z)
+        + _steam_wand().move(wand_x, boiler_y, spout_z)
+        + _espresso_controls(rng, width).move(y=(boiler_y + height) / 2, z=front_z)
     )
-    frame += kit.box(width - 0.002, head + 0.02, 0.55 * depth, 0.006).move(0, 0.005, -0.22 * depth)
-    front, spout = 0.46 * depth, 0.28 * depth
-    grille = copies(kit.box(0.85 * width, 0.002, 0.007), [(0, tray, front - 0.012 * k - 0.005) for k in range(8)])
-    group = [(0, -0.07), (0.008, -0.07), (0.01, -0.052), (0.032, -0.048), (0.035, -0.022), (0.04, -0.02)]
-    steel = kit.lathe([*group, (0.04, 0.002), (0, 0.002)], 20).move(0, head, spout)
-    wand = kit.fillet([(0, 0.01, 0), (0, -0.03, 0), (0.025, -0.05, 0.015), (0.035, -0.13, 0.035)], 0.012)
-    steel += kit.sweep(wand, 0.004, 8).move(0.38 * width, head, spout)
-    level = (head + height) / 2
-    steel += copies(knob(0.012, 0.01), [(x * width, level, front) for x in (-0.34, -0.2, 0.2, 0.34)])
-    steel += knob(0.023, 0.005).move(0, level, front)
-    gauge = knob(0.019, 0.006).move(0, level, front).paint(kit.glossy("#f2f0ea"))
-    grip = knob(0.011, 0.1).move(z=0.03).turn(y=rng.uniform(-55, -15)).move(0, head - 0.034, spout)
-    black = grip + kit.box(0.8 * width, 0.003, 0.7 * depth, 0.001).move(0, height - 0.001, -0.04 * depth)
-    needle = kit.box(0.002, 0.016, 0.001).turn(z=rng.uniform(-70, 70)).move(0, level, front + 0.0062)
-    chrome = (steel + grille).paint(kit.metal(roughness=0.18))
-    return frame.paint(casing) + chrome + gauge + (black + needle).paint(kit.plastic(BLACK))
+
+
+def _drip_grille(width: float) -> Model:
+    """Bars that run back from z = 0."""
+    count, pitch, inset = 8, 0.012, 0.005
+    bar = kit.box(width, 0.002, 0.007)
+    return copies(bar, [(0, 0, -inset - pitch * index) for index in range(count)]).paint(_CHROME)
+
+
+def _group_head(rng: Rng) -> Model:
+    """The filter holder and its handle, hanging from y = 0."""
+    spout = [(0, -0.07), (0.008, -0.07), (0.01, -0.052)]
+    basket = [(0.032, -0.048), (0.035, -0.022)]
+    collar = [(0.04, -0.02), (0.04, 0.002), (0, 0.002)]
+    handle = knob(0.011, 0.1).move(y=-0.034, z=0.03).turn(y=rng.uniform(-55, -15))
+    return kit.lathe([*spout, *basket, *collar], 20).paint(_CHROME) + handle.paint(kit.plastic(BLACK))
+
+
+def _steam_wand() -> Model:
+    root, shoulder, elbow, tip = (0, 0.01, 0), (0, -0.03, 0), (0.025, -0.05, 0.015), (0.035, -0.13, 0.035)
+    return kit.sweep(kit.fillet([root, shoulder, elbow, tip], 0.012), 0.004, 8).paint(_CHROME)
+
+
+def _espresso_controls(rng: Rng, width: float) -> Model:
+    """A pressure gauge between two pairs of buttons, on z = 0."""
+    buttons = copies(knob(0.012, 0.01), [(share * width, 0, 0) for share in (-0.34, -0.2, 0.2, 0.34)])
+    bezel, dial = knob(0.023, 0.005), knob(0.019, 0.006)
+    needle = kit.box(0.002, 0.016, 0.001).turn(z=rng.uniform(-70, 70)).move(z=0.0062)
+    return (buttons + bezel).paint(_CHROME) + dial.paint(kit.glossy("#f2f0ea")) + needle.paint(kit.plastic(BLACK))

@@ -58,6 +58,12 @@ def milkshake(rng: Rng) -> Model:
     drink = kit.lathe([(0, floor), *side, (0, height)], 48)
     if footed:
         drink = organic.fluted(drink, 12, 0.025)
+    topping = _cream_and_straw(rng, radius).move(y=height - 0.002)
+    return (base + kit.lathe(lip)).paint(kit.glass()) + drink.paint(kit.glossy(swirled)) + topping
+
+
+def _cream_and_straw(rng: Rng, radius: float) -> Model:
+    """For a glass of that radius, whose lip is at y = 0."""
     peak = rng.uniform(0.04, 0.055)
     cream = organic.piped_swirl(rng, 0.92 * radius, peak).paint(CREAM)
     if rng.random() < 0.45:
@@ -65,8 +71,7 @@ def milkshake(rng: Rng) -> Model:
     if rng.random() < 0.7:
         cream += organic.cherry(rng).move(y=0.92 * peak)
     straw = _straw(rng, rng.uniform(0.095, 0.12)).turn(z=-rng.uniform(10, 20)).move(x=0.45 * radius, y=-0.01)
-    topping = (cream + straw.turn(y=rng.uniform(0, 360))).move(y=height - 0.002)
-    return (base + kit.lathe(lip)).paint(kit.glass()) + drink.paint(kit.glossy(swirled)) + topping
+    return cream + straw.turn(y=rng.uniform(0, 360))
 
 
 def _with_v_by_height(model: Model, height: float) -> Model:

@@ -47,47 +47,49 @@ def _nozzle(radius: float) -> Model:
 def condimentbottle(rng: Rng) -> Model:
     """Ketchup in a long-necked glass bottle, a squeeze bottle or one that stands on its cap; or a diner's squeezer."""
     red = kit.vary(rng, one_of(rng, "#b0150e", "#b0150e", "#8f130c", "#c0240e"))
-    style = choose(rng, ("glass", "squeeze", "squeeze", "inverted", "inverted", "diner"))
+    bottle = choose(rng, (_glass_bottle, *[_squeeze_bottle] * 2, *[_inverted_bottle] * 2, _diner_bottle))
     height, half_width = rng.uniform(0.16, 0.2), rng.uniform(0.038, 0.046)
-    cap_color = one_of(rng, WHITE, WHITE, WHITE, "#c4170f")
-    lift = 0.0
-    if style == "glass":
-        half_width *= 0.74
-        outline = [(0, 0.88), (0.04, 1), (0.3, 1), (0.54, 0.98), (0.72, 0.64), (0.9, 0.47), (1, 0.45)]
-        body, span = _bottle(outline, height, half_width, 1, 2), (0.08, 0.55)
-        cap = kit.cylinder(0.52 * half_width, 0.016, 0.002).move(y=height)
-    elif style == "squeeze":
-        outline = [
-            (0, 0.85),
-            (0.05, 0.98),
-            (0.25, rng.uniform(0.9, 1)),
-            (0.55, 0.97),
-            (0.78, 0.68),
-            (0.93, 0.42),
-            (1, 0.38),
-        ]
-        body, span = _bottle(outline, height, half_width, 0.62), (0.12, 0.68)
-        cap = _flip_cap(0.45 * half_width, 0.024).move(y=height - 0.002)
-    elif style == "inverted":
-        height, lift = 0.85 * height, 0.022
-        outline = [
-            (0, 0.55),
-            (0.08, 0.85),
-            (0.28, 1),
-            (0.6, rng.uniform(0.84, 0.95)),
-            (0.88, 0.84),
-            (0.97, 0.68),
-            (1, 0.35),
-        ]
-        body, span = _bottle(outline, height, half_width, 0.65), (0.2, 0.86)
-        cap = _flip_cap(0.64 * half_width, 0.024).turn(z=180).move(y=0.024)
-    else:
-        height, half_width, cap_color = 0.85 * height, 0.7 * half_width, red
-        outline = [(0, 0.9), (0.04, 1), (0.2, 1), (0.7, 1), (0.88, 1), (0.96, 0.85), (1, 0.65)]
-        body, span = _bottle(outline, height, half_width, 1, 2), (0.2, 0.75)
-        cap = _nozzle(0.74 * half_width).move(y=height - 0.002)
-    body = labelled(body, _ketchup_label(rng, red), 1.6 * half_width, height * span[0], height * span[1])
-    return body.move(y=lift) + cap.paint(kit.plastic(cap_color))
+    return bottle(rng, height, half_width, red, one_of(rng, WHITE, WHITE, WHITE, "#c4170f"))
+
+
+def _with_ketchup_label(rng: Rng, body: Model, sauce: Color, half_width: float, low: float, high: float) -> Model:
+    return labelled(body, _ketchup_label(rng, sauce), 1.6 * half_width, low, high)
+
+
+def _glass_bottle(rng: Rng, height: float, half_width: float, sauce: Color, cap_color: Color) -> Model:
+    radius = 0.74 * half_width
+    barrel, neck = [(0, 0.88), (0.04, 1), (0.3, 1), (0.54, 0.98)], [(0.72, 0.64), (0.9, 0.47), (1, 0.45)]
+    body = _bottle(barrel + neck, height, radius, 1, 2)
+    cap = kit.cylinder(0.52 * radius, 0.016, 0.002).move(y=height).paint(kit.plastic(cap_color))
+    return _with_ketchup_label(rng, body, sauce, radius, low=0.08 * height, high=0.55 * height) + cap
+
+
+def _squeeze_bottle(rng: Rng, height: float, half_width: float, sauce: Color, cap_color: Color) -> Model:
+    belly = [(0, 0.85), (0.05, 0.98), (0.25, rng.uniform(0.9, 1)), (0.55, 0.97)]
+    shoulder = [(0.78, 0.68), (0.93, 0.42), (1, 0.38)]
+    body = _bottle(belly + shoulder, height, half_width, 0.62)
+    cap = _flip_cap(0.45 * half_width, 0.024).move(y=height - 0.002).paint(kit.plastic(cap_color))
+    return _with_ketchup_label(rng, body, sauce, half_width, low=0.12 * height, high=0.68 * height) + cap
+
+
+def _inverted_bottle(rng: Rng, height: float, half_width: float, sauce: Color, cap_color: Color) -> Model:
+    """It stands on its cap."""
+    height, cap_height = 0.85 * height, 0.024
+    shoulder = [(0, 0.55), (0.08, 0.85), (0.28, 1)]
+    belly = [(0.6, rng.uniform(0.84, 0.95)), (0.88, 0.84), (0.97, 0.68), (1, 0.35)]
+    body = _bottle(shoulder + belly, height, half_width, 0.65)
+    body = _with_ketchup_label(rng, body, sauce, half_width, low=0.2 * height, high=0.86 * height)
+    cap = _flip_cap(0.64 * half_width, cap_height).turn(z=180).move(y=cap_height).paint(kit.plastic(cap_color))
+    return body.move(y=cap_height - 0.002) + cap
+
+
+def _diner_bottle(rng: Rng, height: float, half_width: float, sauce: Color, cap_color: Color) -> Model:
+    """A plain cylinder, whose nozzle is always the colour of the sauce."""
+    height, radius = 0.85 * height, 0.7 * half_width
+    barrel, shoulder = [(0, 0.9), (0.04, 1), (0.2, 1), (0.7, 1), (0.88, 1)], [(0.96, 0.85), (1, 0.65)]
+    body = _bottle(barrel + shoulder, height, radius, 1, 2)
+    nozzle = _nozzle(0.74 * radius).move(y=height - 0.002).paint(kit.plastic(sauce))
+    return _with_ketchup_label(rng, body, sauce, radius, low=0.2 * height, high=0.75 * height) + nozzle
 
 
 def _ketchup_label(rng: Rng, sauce: Color) -> Texture:

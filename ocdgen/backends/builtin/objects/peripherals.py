@@ -119,16 +119,16 @@ def mouse(rng: Rng) -> Model:
     wheel = wheel.move(0, np.interp(at, stations[:, 0], stations[:, 2]) - 0.0075, at)
     body += wheel.paint(kit.plastic(one_of(rng, "#2b2c2f", "#8e9196", "#55575b")))
     if rng.random() < 0.35:
-        bend = choose(rng, (-1, 1)) * rng.uniform(0.02, 0.04)
-        path = [
-            (0, 0.007, -0.004),
-            (0, 0.005, 0.012),
-            (0.4 * bend, 0.0018, 0.028),
-            (1.4 * bend, 0.0018, 0.026),
-            (1.8 * bend, 0.0018, -0.005),
-        ]
-        body += kit.sweep(kit.curve(path), 0.0015, 6).move(z=length / 2).paint(kit.plastic(sides))
+        body += _cable(rng).move(z=length / 2).paint(kit.plastic(sides))
     return body
+
+
+def _cable(rng: Rng) -> Model:
+    """It leaves along +z, drops to the desk and curls back to one side."""
+    bend, lying_y = choose(rng, (-1, 1)) * rng.uniform(0.02, 0.04), 0.0018
+    drop = [(0, 0.007, -0.004), (0, 0.005, 0.012)]
+    curl = [(0.4 * bend, lying_y, 0.028), (1.4 * bend, lying_y, 0.026), (1.8 * bend, lying_y, -0.005)]
+    return kit.sweep(kit.curve(drop + curl), 0.0015, 6)
 
 
 def _mouse_shell(stations: Array) -> Model:
