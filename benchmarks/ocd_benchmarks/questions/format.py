@@ -7,6 +7,7 @@ from typing import Any
 
 import pandas as pd
 
+from ocd_benchmarks.questions.trials import TASKS
 from ocd_benchmarks.questions.wordings import Asked
 from ocd_benchmarks.runs.format import MAX_TRIALS_MB, RUN_FILE, RunInfo, read_info
 from ocd_benchmarks.tables import read_table, write_table
@@ -68,6 +69,8 @@ def read_question_run(folder: str | Path) -> QuestionRun:
     """Load what `write_question_run` stored. A `verdict` that was corrected by hand stands."""
     folder = Path(folder)
     info, rows = read_info(folder), []
+    if info.task not in TASKS:
+        raise OcdError(f"{folder} holds a run of --task {info.task}. Give one of {' or '.join(TASKS)}.")
     for row in read_table(folder / QUESTION_TRIALS, COLUMNS, limit_mb=MAX_TRIALS_MB):
         if row["verdict"].lower() not in VERDICTS:
             raise row.error(f"'verdict' is {row['verdict']!r}. Write one of {', '.join(VERDICTS)} there.")

@@ -17,6 +17,7 @@ EFFECT_COLUMNS = (
     *("dose", "dose_unit", "sets", "baseline", "accuracy"),
     *("log_probability_effect", "log_probability_low", "log_probability_high", "log_probability_p"),
 )
+DECIMALS = 6
 
 
 def effects_of(run: Run) -> pd.DataFrame:
@@ -41,7 +42,8 @@ def _effects_in(trials: pd.DataFrame, *, same_target: bool) -> Iterator[dict[str
             scores = paired_change(before, after, "log_probability", share=False)
             yield {
                 **about,
-                **{"sets": found.sets, "baseline": 100 * found.before, "accuracy": 100 * found.after},
+                **{"baseline": round(100 * found.before, DECIMALS), "accuracy": round(100 * found.after, DECIMALS)},
+                "sets": found.sets,
                 **_as_loss(found.change, 100),
                 **_as_loss(scores.change if scores else Estimate(math.nan), 1, "log_probability_"),
             }
@@ -49,4 +51,4 @@ def _effects_in(trials: pd.DataFrame, *, same_target: bool) -> Iterator[dict[str
 
 def _as_loss(change: Estimate, factor: float, prefix: str = "") -> dict[str, float]:
     losses = {"effect": change.value, "low": change.high, "high": change.low}
-    return {prefix + key: 0.0 - factor * value for key, value in losses.items()} | {f"{prefix}p": change.p}
+    return {prefix + key: 0.0 - round(factor * value, DECIMALS) for key, value in losses.items()} | {f"{prefix}p": change.p}

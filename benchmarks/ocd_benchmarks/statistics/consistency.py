@@ -105,7 +105,7 @@ def _interval(kappa: Callable[[Vector], float], trials: pd.DataFrame) -> Interva
         count = groups.max() + 1
         return np.bincount(rng.integers(count, size=count), minlength=count)[groups].astype(float)
 
-    several = subjects.max() + 1 >= FEWEST_GROUPS
+    several = subjects.max() + 1 >= FEWEST_GROUPS["participants"]
     values = np.array([kappa(drawn(clusters) * (drawn(subjects) if several else 1)) for _ in range(RESAMPLES)])
     if np.isnan(values).mean() > MOST_UNDEFINED:
         return Interval(estimate, math.nan, math.nan)

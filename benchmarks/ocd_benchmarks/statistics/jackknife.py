@@ -19,9 +19,10 @@ from scipy import stats
 from ocd_benchmarks.statistics.bootstrap import CONFIDENCE
 
 ALPHA = 0.05
-FEWEST_GROUPS = 3
-"""Fewer classes, apartments or participants say nothing of others, so they count as fixed."""
 GROUPINGS = {"classes": "class_name", "apartments": "apartment", "participants": "subject"}
+FEWEST_GROUPS = {"classes": 3, "apartments": 5, "participants": 3}
+"""Fewer count as fixed. Apartments differ least, so the spread between three or four is nearly all chance."""
+ROUNDING = 1e-12
 
 Codes = NDArray[np.intp]
 Floats = NDArray[np.float64]
@@ -83,15 +84,16 @@ class Sampling:
         if "pair_id" in trials:
             sets = sets.where(trials["pair_id"].fillna("") == "", trials["pair_id"])
         codes = {name: _codes(trials[column]) for name, column in GROUPINGS.items() if column in trials}
-        return cls(_codes(sets), {name: each for name, each in codes.items() if each.max() + 1 >= FEWEST_GROUPS})
+        enough = {name: groups for name, groups in codes.items() if groups.max() + 1 >= FEWEST_GROUPS[name]}
+        return cls(_codes(sets), enough)
 
 
 def scope_of(trials: pd.DataFrame) -> str:
     """A sentence on what the intervals from these trials allow for."""
     groupings = Sampling.of(trials).groupings
-    drawn = ", ".join(f"{groups.max() + 1:,} {name}" for name, groups in groupings.items())
+    drawn = "".join(f", of {groups.max() + 1:,} {name}" for name, groups in groupings.items())
     fixed = " and ".join(name for name in ("classes", "apartments") if name not in groupings)
-    sentence = f"Intervals and tests allow for the choice of sets{f' and of {drawn}' if drawn else ''}"
+    sentence = f"Intervals and tests allow for the choice of sets{' and '.join(drawn.rsplit(', ', 1))}"
     return f"{sentence}; they hold for these {fixed} only." if fixed else f"{sentence}."
 
 
@@ -112,6 +114,7 @@ def jackknife(
     totals, count = terms.sum(axis=0), int(sampling.sets.max()) + 1
     with np.errstate(divide="ignore", invalid="ignore"):
         value = float(statistic(totals))
+    value = 0.0 if abs(value) < ROUNDING else value
 
     def variance(groups: Codes) -> float:
         left_out = np.column_stack([np.bincount(groups, column) for column in terms.T])

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ocd_benchmarks.questions.format import read_question_run
+from ocd_benchmarks.questions.report.build import write_question_report
 from ocd_benchmarks.recognition import analysis
 from ocd_benchmarks.recognition.effects import EFFECT_COLUMNS, effects_of
 from ocd_benchmarks.recognition.report import (
@@ -24,7 +26,7 @@ from ocd_benchmarks.reports import folder, style
 from ocd_benchmarks.reports.conditions import with_cells
 from ocd_benchmarks.reports.folder import CONTENTS, PAGE, REPORT_FILES
 from ocd_benchmarks.reports.page import Block, Headline, Note, Section, write_report
-from ocd_benchmarks.runs.format import COLUMNS, RUN_FILE, TRIALS_FILE, Run, read_run, write_trials
+from ocd_benchmarks.runs.format import COLUMNS, RUN_FILE, TRIALS_FILE, Run, read_info, read_run, write_trials
 from ocd_benchmarks.tables import write_table
 from ocdgen.errors import OcdError
 from ocdgen.files import claimed
@@ -53,12 +55,18 @@ def report_runs(folders: Sequence[str | Path], out: str | Path, *, overwrite: bo
     Beside the page go its numbers as CSV files, and `figures/` as PNG and PDF.
     """
     out, places = Path(out), list(dict.fromkeys(Path(place).resolve() for place in folders))
-    runs = [read_run(place) for place in places]
+    tasks = {read_info(place).task: place for place in places}
+    if len(tasks) > 1:
+        mixed = " and ".join(f"{place.name} is of --task {task}" for task, place in tasks.items())
+        raise OcdError(f"{mixed}. Report on one task at a time.")
+    runs: Any = [(read_run if "name" in tasks else read_question_run)(place) for place in places]
     own_folder = places == [out.resolve()]
     if (out / RUN_FILE).exists() and not own_folder:
         raise OcdError(f"{out} holds a run, which a comparison would overwrite. Choose another --out.")
     with claimed(out, [*REPORT_FILES, TRIALS_FILE], overwrite=own_folder or overwrite or (out / CONTENTS).exists()):
-        return write_run_report(runs, out, with_trials=not own_folder)
+        if "name" in tasks:
+            return write_run_report(runs, out, with_trials=not own_folder)
+        return write_question_report(runs, out)
 
 
 def write_run_report(runs: Sequence[Run], out: Path, *, with_trials: bool = False) -> Path:
@@ -87,9 +95,9 @@ def console_lines(run: Run) -> list[str]:
     run = replace(run, trials=with_cells(run.trials))
     lines = [run.name]
     for row in analysis.by_condition(run.name, run.trials):
-        unit = "sets" if row["sets"] < row["n"] else ""
-        line = f"  {row['condition']:24}{row['accuracy']:7.1%}  of {row['sets']:,} {unit}"
-        lines.append(f"{line.rstrip()} {accuracy.on_other_sets(row, run)}".rstrip())
+        sets = f" in {row['sets']:,} sets" if row["sets"] < row["n"] else ""
+        line = f"  {row['condition']:24}{row['accuracy']:7.1%}  of {row['n']:,}{sets}"
+        lines.append(f"{line} {accuracy.on_other_sets(row, run)}".rstrip())
     if len(effects := effects_of(run)):
         lines.append(f"  {opening.headline(run, effects)}")
     notes = [opening.range_warning(run), *folder.caveats(run.info)]
@@ -104,7 +112,7 @@ def _family_report(runs: Sequence[Run], out: Path, prefix: str) -> tuple[list[Bl
     effects = {name: table for name, table in tables.items() if len(table)}
     imbalance = confounds.imbalance(runs)
 
-    blocks: list[Block] = [Headline(opening.headline(run, tables[run.name])) for run in runs]
+    blocks: list[Block] = [Headline(opening.headline(run, tables[run.name], brief=len(runs) > 1)) for run in runs]
     sections = []
     if effects:
         blocks.append(effect.effect_picture(runs, effects, style.figure_path(out, f"{prefix}effects")))

@@ -34,10 +34,11 @@ def change_sections(runs: Sequence[Run], out: Path, prefix: str = "") -> list[Se
     write_table(out / f"{prefix}paired.csv", ["model", *analysis.PAIRED_COLUMNS], records)
 
     variants = [name for name in in_order(everything, "variant") if name != baseline]
-    path = _draw_changes(changes, variants, style.figure_path(out, f"{prefix}paired-change"))
+    same_target = {run.name for run in runs if run.trials.same_target.any()}
+    path = _draw_changes(changes, variants, same_target, style.figure_path(out, f"{prefix}paired-change"))
     caption = (
-        f"The effects in the main view, by the size of the set's {baseline} image, with 95% intervals. Filled markers "
-        f"have a p below {ALPHA} after Holm's correction. {prefix}paired.csv holds them as changes in accuracy."
+        f"The effects on the answers in predictions.csv, by the size of the set's {baseline} image, with 95% "
+        f"intervals. {prefix}paired.csv holds them as changes in accuracy, with their tests."
     )
     sections = [Section("The effect by size", [Picture(path, caption)])]
     if curves := _dose_curves(changes, everything, out):
@@ -45,7 +46,7 @@ def change_sections(runs: Sequence[Run], out: Path, prefix: str = "") -> list[Se
     return [*sections, Section("Smallest detectable effect", _power_blocks(changes))]
 
 
-def _draw_changes(changes: dict[str, pd.DataFrame], variants: Sequence[str], path: Path) -> Path:
+def _draw_changes(changes: dict[str, pd.DataFrame], variants: Sequence[str], same_target: set[str], path: Path) -> Path:
     present = analysis.bins_in_order(pd.concat(changes.values()).size_bin)
     sizes = [size for size in present if size != ALL_SIZES] or present
     height = 0.9 + len(variants) * (0.16 + 0.09 * len(changes))
@@ -53,11 +54,11 @@ def _draw_changes(changes: dict[str, pd.DataFrame], variants: Sequence[str], pat
         all_axes = figure.subplots(1, len(sizes), sharex=True, sharey=True, squeeze=False)[0]
         for axes, size in zip(all_axes, sizes, strict=True):
             axes.axvline(0, color="black", linewidth=0.8)
-            for index, table in enumerate(changes.values()):
+            for index, (name, table) in enumerate(changes.items()):
                 for row in table[table.size_bin == size].to_dict("records"):
                     y = variants.index(row["condition"]) + style.spread(index, len(changes), 0.7)
                     lost = [-100 * row[key] for key in ("change", "low", "high")]
-                    style.draw_interval(axes, lost, y, style.run_style(index), filled=row["p_holm"] < ALPHA)
+                    style.draw_interval(axes, lost, y, style.run_style(index), filled=name in same_target)
             axes.set(title=style.bin_name(size), xlabel="Points lost")
             style.label_rows(axes, variants)
         if len(changes) > 1:

@@ -54,7 +54,7 @@ def effect_picture(runs: Sequence[Run], effects: Effects, path: Path) -> Picture
                 for row in rows.to_dict("records"):
                     y = variants.index(row["condition"]) + style.spread(place, len(series), 0.7)
                     values = [row[prefix + key] for key in ("effect", "low", "high")]
-                    style.draw_interval(axes, values, y, style.run_style(index), filled=same or not twice)
+                    style.draw_interval(axes, values, y, style.run_style(index), filled=same)
             style.label_rows(axes, variants)
             axes.set_xlabel(label)
         if keys := _keys(list(shown), twice):
@@ -111,7 +111,8 @@ def _table(effects: pd.DataFrame, order: Sequence[str], caption: str) -> Table:
 
 def _view_picture(name: str, effects: pd.DataFrame, path: Path) -> Picture:
     condition = leading_condition(effects)
-    rows: Any = effects[effects.condition == condition].sort_values(["margin", "blur"]).to_dict("records")
+    own = effects[effects.condition == condition]
+    rows: Any = own.sort_values(["margin", "blur"], ascending=[True, False], na_position="first").to_dict("records")
     views = list(dict.fromkeys(map(view_name, rows)))
     twice, look = effects.same_target.nunique() > 1, style.run_style(0)
     with saved_figure(path, size=(style.PAGE_WIDTH_IN, 0.7 + 0.36 * len(views))) as figure:
@@ -122,7 +123,7 @@ def _view_picture(name: str, effects: pd.DataFrame, path: Path) -> Picture:
             left.barh(y, row["baseline"], 0.5, color=look["color"])
             nudge = style.spread(row["same_target"], 2, 0.6) if twice else 0
             values = [row["effect"], row["low"], row["high"]]
-            style.draw_interval(right, values, y + nudge, look, filled=row["same_target"] or not twice)
+            style.draw_interval(right, values, y + nudge, look, filled=row["same_target"])
         left.set(xlabel="Accuracy in normal (%)", xlim=(0, 100))
         right.set_xlabel(f"Points lost in {condition}")
         for axes in (left, right):

@@ -48,7 +48,7 @@ def view_name(row: dict[Any, Any]) -> str:
     return ", ".join(doses + ([] if math.isnan(row["blur"]) else [f"blur {row['blur']:g}"]))
 
 
-def headline(run: Run, effects: pd.DataFrame) -> str:
+def headline(run: Run, effects: pd.DataFrame, *, brief: bool = False) -> str:
     """The run's effect of context, or without matched sets its accuracy, in plain words."""
     if effects.empty:
         accuracy = analysis.accuracy_by(run.trials, ["cell"])
@@ -69,8 +69,9 @@ def headline(run: Run, effects: pd.DataFrame) -> str:
             way = "falls" if scores > 0 else "rises"
             sentence += f", but the true class's log-probability clearly {way}, by {abs(scores):.2f}"
         sentence += "."
-    if len(rows) > 1:
-        sentence += f" As rendered, where the light on the target changes too, it {_loss(run, rows[0])}."
+    if len(rows) > 1 and not brief:
+        who = "they" if run.is_human else "it"
+        sentence += f" As rendered, where the light on the target changes too, {who} {_loss(run, rows[0])}."
     return sentence
 
 
