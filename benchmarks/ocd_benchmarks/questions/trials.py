@@ -1,12 +1,16 @@
 """Which images each task shows, and the questions that a model gets about them."""
 
+import itertools
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import cast
 
-from ocd_benchmarks.questions.wordings import Asked, Templates, fill
+from ocd_benchmarks.questions.wordings import FOLLOW_UPS, Asked, Templates, fill, read_wordings
+from ocd_benchmarks.reports.conditions import WITHOUT_TARGET
 from ocd_benchmarks.runs.generated import generated_targets
+from ocd_benchmarks.runs.showing import seen_as
 from ocd_benchmarks.runs.targets import Target, TargetSet
 from ocd_benchmarks.runs.views import View
 from ocdgen.dataset.reader import read_manifest
@@ -16,7 +20,7 @@ TASKS = ("presence", "out-of-place")
 PLACES = {"likely": ("normal", "no-target"), "unlikely": ("co-occurrence", "no-target-co-occurrence")}
 """The conditions in which the object is present and absent, in each kind of place."""
 PRESENCE_CONDITIONS = tuple(condition for pair in PLACES.values() for condition in pair)
-NOT_VIOLATIONS = ("no-context", "likely-place", "no-target", "no-target-co-occurrence")
+NOT_VIOLATIONS = ("no-context", "likely-place", *WITHOUT_TARGET)
 """No object in a scene is out of place in these. Every other condition but `normal` counts as a violation."""
 WHOLE = View("whole")
 REMEDY = "Build one with 'ocdgen build-dataset --preset questions --out DIR'"
@@ -32,13 +36,52 @@ class Question:
     text: str
 
 
-def task_targets(folder: str | Path, task: str) -> TargetSet:
-    """The images of a task, from a dataset's rows alone. A dataset that cannot serve the task is refused."""
-    return for_task(generated_targets(folder), task)
+@dataclass(frozen=True)
+class Asking:
+    """What a model is asked, and how the images are shown."""
+
+    task: str
+    """`presence` or `out-of-place`."""
+    wordings: str | Path | None = None
+    """A TOML file of templates, which take the place of ours."""
+    follow_up: str = "what"
+    """`what` or `where`, after "Is anything out of place?"."""
+    view: View = WHOLE
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "task", pick("task", self.task, TASKS))
+        object.__setattr__(self, "follow_up", pick("follow-up", self.follow_up, FOLLOW_UPS))
+        check_view(self.task, [self.view])
+
+    @property
+    def kinds(self) -> tuple[Asked, ...]:
+        return ("presence",) if self.task == "presence" else ("out-of-place", cast(Asked, self.follow_up))
+
+    def templates(self) -> Templates:
+        return read_wordings(self.wordings)
+
+    def targets(self, data: str | Path | TargetSet) -> TargetSet:
+        return task_targets(data, self.task)
+
+    def shown(self, data: TargetSet) -> list[Target]:
+        return seen_as(data, self.view)
+
+    def questions(self, data: TargetSet) -> list[Question]:
+        """Every wording of each question, about every target.
+
+        The follow-up is asked of `normal` too: otherwise its being asked would give the answer away.
+        """
+        templates, questions = self.templates(), []
+        for target, asked in itertools.product(self.shown(data), self.kinds):
+            for wording in templates[asked].wordings:
+                text = f"{fill(wording, data.names[target.class_name])} {templates[asked].instruction}"
+                questions.append(Question(target, asked, wording, text.strip()))
+        return questions
 
 
-def for_task(data: TargetSet, task: str) -> TargetSet:
-    """As `task_targets`, of targets that are loaded already."""
+def task_targets(data: str | Path | TargetSet, task: str) -> TargetSet:
+    """The images of a task, from a dataset's folder or its targets. One that cannot serve the task is refused."""
+    data = data if isinstance(data, TargetSet) else generated_targets(data)
     if data.format != "ocdgen":
         raise OcdError(f"--task {task} needs matched sets, and {data.source} has none. {REMEDY}.")
     return _presence_targets(data) if pick("task", task, TASKS) == "presence" else _out_of_place_targets(data)
@@ -54,22 +97,6 @@ def check_view(task: str, views: Sequence[View]) -> View:
     if task == "out-of-place" and (view.kind != "whole" or view.blur):
         raise OcdError("--task out-of-place must not point at the target. Leave out --view, --margin and --blur.")
     return view
-
-
-def questions_about(
-    targets: Sequence[Target], data: TargetSet, kinds: Sequence[Asked], templates: Templates
-) -> list[Question]:
-    """Every wording of each of `kinds`, about every target.
-
-    A follow-up is asked of `normal` too: otherwise its being asked would give the answer away.
-    """
-    return [
-        Question(target, asked, wording, f"{fill(wording, data.names[target.class_name])} {instruction}".strip())
-        for target in targets
-        for asked in kinds
-        for instruction in [templates[asked].instruction]
-        for wording in templates[asked].wordings
-    ]
 
 
 def _presence_targets(data: TargetSet) -> TargetSet:
@@ -91,8 +118,8 @@ def _presence_targets(data: TargetSet) -> TargetSet:
 
 
 def _shows_the_absent_class(target: Target) -> bool:
-    row = target.row
-    return bool(row and not row.has_target and any(each.name == row.class_name for each in row.objects))
+    visible = {each.name for each in target.row.objects} if target.row else set()
+    return target.condition in WITHOUT_TARGET and target.class_name in visible
 
 
 def _out_of_place_targets(data: TargetSet) -> TargetSet:

@@ -51,4 +51,6 @@ def _effects_in(trials: pd.DataFrame, *, same_target: bool) -> Iterator[dict[str
 
 def _as_loss(change: Estimate, factor: float, prefix: str = "") -> dict[str, float]:
     losses = {"effect": change.value, "low": change.high, "high": change.low}
-    return {prefix + key: 0.0 - round(factor * value, DECIMALS) for key, value in losses.items()} | {f"{prefix}p": change.p}
+    return {prefix + key: 0.0 - round(factor * value, DECIMALS) for key, value in losses.items()} | {
+        f"{prefix}p": change.p
+    }

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from ocd_benchmarks.recognition.commands import tasks
 from ocd_benchmarks.recognition.commands.options import (
     Decorator,
     combine,
@@ -45,6 +46,9 @@ def _outside_command(source: str, metavar: str, summary: str, *extra: Decorator)
         from ocd_benchmarks.adapters.names import model_name
         from ocd_benchmarks.recognition.outside import run_outside_model
 
+        if "task" in options and tasks.is_question_task(options, "question"):
+            tasks.run_task(source, model, out, options)
+            return
         own = ("labels", "question", "threshold", "processor", "batch_size", "name", "overwrite")
         given = {name: options[name] for name in own if options.get(name) is not None}
         out = out or folder_for(options["name"] or model_name(source, model))
@@ -73,6 +77,8 @@ MODEL_COMMANDS = (
         "hf",
         "NAME",
         "A Hugging Face classifier, zero-shot model, detector or vision-language model, by its name or folder.",
+        tasks.task_options,
+        tasks.follow_up_option,
         question_option,
         threshold_option,
         processor_option,
@@ -81,6 +87,8 @@ MODEL_COMMANDS = (
         "python",
         "FILE.py:FUNCTION",
         "Your own predict(images, boxes), which returns names, sentences, scores or detections.",
+        tasks.task_options,
+        tasks.follow_up_option,
         question_option,
         threshold_option,
     ),

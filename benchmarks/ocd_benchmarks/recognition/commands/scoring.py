@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from ocd_benchmarks.recognition.commands import tasks
 from ocd_benchmarks.recognition.commands.options import (
     PATH,
     choice,
@@ -28,12 +29,17 @@ from ocd_benchmarks.runs.options import view_options
 
 @click.command()
 @combine(source_options, sets_option, view_options("marked"), question_option)
+@combine(tasks.task_options, tasks.follow_up_option)
 @click.option("--out", type=PATH, default="views", show_default=True, help="The folder for pictures and questions.")
 @overwrite_option
-def views(out: Path, question: str | None, overwrite: bool, **options: Any) -> None:
+def views(out: Path, **options: Any) -> None:
     """Write the pictures and questions for a model that runs elsewhere."""
     from ocd_benchmarks.recognition.elsewhere import write_views
 
+    if tasks.is_question_task(options, "question"):
+        tasks.write_task(out, options)
+        return
+    question, overwrite = options["question"], options["overwrite"]
     click.echo(f"Questions: {write_views(out, settings(Testing, options), question=question, overwrite=overwrite)}")
     click.echo("Save each id with its answer, and run 'benchmarks score --free-text' with the same data and views.")
 
@@ -56,11 +62,15 @@ def views(out: Path, question: str | None, overwrite: bool, **options: Any) -> N
 @threshold_option
 @click.option("--kind", type=choice(("model", "human")), help="Who answered.  [default: model]")
 @click.option("--allow-missing", is_flag=True, help="Count a target with no row as a wrong answer.")
-@view_options("not recorded")
+@combine(view_options("not recorded"), tasks.task_options)
 def score(data: Sequence[Path], predictions: Sequence[Path], out: Path | None, **options: Any) -> None:
     """Score any model's predictions, and write their report."""
     from ocd_benchmarks.recognition.scoring import default_name, score_predictions
 
+    if tasks.is_question_task(options, "labels", "numbering", "threshold"):
+        tasks.score_task(predictions, out, options | {"data": data})
+        return
+    del options["task"], options["questions"]
     out = out or folder_for(options["name"] or default_name(predictions[0]))
     given = {name: value for name, value in options.items() if value is not None}
     announce(score_predictions(data or [DEFAULT_DATA], predictions, out, **given))
