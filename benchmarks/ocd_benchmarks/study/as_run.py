@@ -6,7 +6,7 @@ from typing import Any
 
 from ocd_benchmarks.questions.format import QuestionRun, Response
 from ocd_benchmarks.questions.marking import mark_responses
-from ocd_benchmarks.questions.trials import for_task
+from ocd_benchmarks.questions.trials import task_targets
 from ocd_benchmarks.runs.format import Answer, Run, make_run
 from ocd_benchmarks.runs.generated import generated_targets
 from ocd_benchmarks.study.format import METADATA, Study
@@ -25,7 +25,9 @@ def as_run(
         run = make_run(name, "human", data, answers, details=details, notes=notes)
     else:
         about: dict[str, Any] = {"details": details, "notes": notes, "view": plan.views[0]}
-        run = mark_responses(name, "human", plan.task, for_task(data, plan.task), _responses(study, marking), **about)
+        run = mark_responses(
+            name, "human", plan.task, task_targets(data, plan.task), _responses(study, marking), **about
+        )
     dataset = run.info.dataset.model_copy(update={"path": ""})
     return replace(run, info=run.info.model_copy(update={"dataset": dataset}))
 

@@ -9,7 +9,7 @@ from typing import cast, get_args
 
 from pydantic import ValidationError
 
-from ocd_benchmarks.questions.trials import check_view, for_task
+from ocd_benchmarks.questions.trials import check_view, task_targets
 from ocd_benchmarks.questions.wordings import read_wordings
 from ocd_benchmarks.runs.generated import generated_targets
 from ocd_benchmarks.runs.showing import seen_as
@@ -153,7 +153,7 @@ def _select(
     if repeated := [name for name, count in Counter(target.id for target in data.targets).items() if count > 1]:
         raise OcdError(f"The id {repeated[0]!r} stands twice in {data.source}. Run 'ocdgen verify' on it.")
     if task != "name":
-        data = for_task(data, task)
+        data = task_targets(data, task)
     targets, available = list(data.targets), {target.condition for target in data.targets}
     for field, what, names in (("class_name", "class", classes), ("condition", "condition", conditions)):
         if names:
