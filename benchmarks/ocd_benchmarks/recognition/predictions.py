@@ -11,7 +11,7 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
 from ocd_benchmarks.adapters.interface import Detection, Reply
 from ocd_benchmarks.adapters.marking import is_probability
-from ocd_benchmarks.recognition.sources.coco import CocoFile, Id, read_coco
+from ocd_benchmarks.recognition.sources.coco_file import CocoFile, Id, read_coco
 from ocd_benchmarks.runs.answer_files import read_answer_rows, rows_of
 from ocd_benchmarks.runs.label_sets import coco_stuff
 from ocd_benchmarks.runs.targets import Box, TargetSet
