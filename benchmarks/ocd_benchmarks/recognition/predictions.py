@@ -90,7 +90,7 @@ def with_class_names(
     if data.format in ("ocdgen", "unrel") or labels:
         readings["category"] = {str(index): name for index, name in enumerate(ordered, 1)}
     else:
-        readings["category"] = _categories(read_coco(data.source))
+        readings["category"] = _categories(read_coco(data.source, skip_invalid=True))
     described = {kind: "{} is {}".format(*next(iter(names.items()))) for kind, names in readings.items()}
     tried = [pick("numbering", numbering, NUMBERINGS)] if numbering else NUMBERINGS
     fitting = [kind for kind in tried if numbers <= set(readings[kind])]
@@ -143,9 +143,9 @@ def _from_results(file: Path, entries: list[Any], data: TargetSet, coco_ids: boo
     if data.format not in ("ocdgen", "coco", "original-ocd") or len(data.reading.get("paths", ())) > 1:
         raise OcdError(f"{file} holds COCO results. Give one --data: the dataset or COCO file whose ids it uses.")
     annotations = data.source / "test" / ANNOTATIONS if data.format == "ocdgen" else data.source
-    coco = read_coco(annotations)
+    coco = read_coco(annotations, skip_invalid=True)
     names = {str(key): name for key, name in coco_stuff().items()} if coco_ids else _categories(coco)
-    images, found = {image.id for image in coco.images}, defaultdict(list)
+    images, found = coco.images, defaultdict(list)
     for number, result in enumerate(results, 1):
         if result.image_id not in images:
             raise OcdError(f"{file}, entry {number}: {annotations} has no image {result.image_id}. Use its image ids.")
@@ -164,11 +164,10 @@ def _from_results(file: Path, entries: list[Any], data: TargetSet, coco_ids: boo
 
 def _images_of_targets(coco: CocoFile, data: TargetSet, folder: Path) -> Iterable[tuple[str, str]]:
     if data.format == "ocdgen":
-        by_path = {folder / image.file_name: image.id for image in coco.images}
+        by_path = {folder / image.file_name: image.id for image in coco.images.values()}
         return ((target.id, by_path[target.path]) for target in data.targets if target.path in by_path)
-    by_id = {annotation.id: annotation.image_id for annotation in coco.annotations}
-    return ((target.id, by_id[target.id]) for target in data.targets)
+    return ((target.id, coco.annotations[target.id].image_id) for target in data.targets)
 
 
 def _categories(coco: CocoFile) -> dict[str, str]:
-    return {category.id: category.name.strip() for category in coco.categories}
+    return {category.id: category.name.strip() for category in coco.categories.values()}
