@@ -24,9 +24,9 @@ _WALL_DISTANCE_M = 0.7
 """Nearer to a wall, a downlight would burn it out, and cupboards would shade the worktop."""
 _SPOT_EXPONENT = 5
 """A downlight's beam falls off as this power of the cosine."""
-_TARGET_LIGHT = 1.0
+_TARGET_LIGHT = 1.8
 """The direct light that a ball should send to the camera, wherever it is."""
-_LEAST_DOWNLIGHT = 0.8
+_LEAST_DOWNLIGHT = 0.6
 """The irradiance under the weakest downlight, so that it still casts a shadow beside a window."""
 _WINDOW_POWER = 1.5
 """For each square metre of glass."""
@@ -37,7 +37,7 @@ _PLACE_PITCH_M = 0.45
 _ABOVE_SUPPORT_M, _FROM_WALL_M = 0.1, 0.35
 _VIEW = (0.0, math.sin(math.radians(25)), math.cos(math.radians(25)))
 """From a place to a usual camera, which stands on the place's open side."""
-_BALANCING_ROUNDS = 12
+_BALANCING_ROUNDS = 25
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,7 @@ def _importance(support: Support) -> float:
 
 
 def _stands(supports: Sequence[Support], backdrops: Sequence[Backdrop], height: float) -> _Stands:
-    """Along the middle of each support, and in the air along each backdrop."""
+    """Along the middle of each support, and in the air along each backdrop. Small supports are not outvoted."""
     rows = [(s.center, s.yaw_deg, s.size[0], (_ABOVE_SUPPORT_M, 0.0), _importance(s)) for s in supports]
     rows += [(b.center, b.yaw_deg, b.width, (height / 2, _FROM_WALL_M), 0.4) for b in backdrops]
     points, views, weights = [], [], []
@@ -111,7 +111,7 @@ def _stands(supports: Sequence[Support], backdrops: Sequence[Backdrop], height: 
         for step in range(count):
             points.append(turn @ (((step + 0.5) / count - 0.5) * width, up, ahead) + center)
             views.append(turn @ _VIEW)
-            weights.append(weight)
+            weights.append(weight / math.sqrt(count))
     return _Stands(np.array(points), np.array(views), np.array(weights))
 
 
