@@ -12,7 +12,8 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_valida
 from ocdgen.catalog import ROOMS, ObjectClass, catalog
 from ocdgen.errors import OcdError, first_problem, pick
 from ocdgen.files import read_toml
-from ocdgen.own_classes import OwnClass, read_own_classes
+from ocdgen.own.classes import OwnClass, read_own_classes
+from ocdgen.own.rooms import OwnRoom, own_apartments, read_own_rooms
 from ocdgen.records import CONDITIONS, SPLITS
 
 PAPER_LIFT_M = 0.25
@@ -63,6 +64,7 @@ DOSE_DECIMALS = 3
 _SINGULAR_KEYS = {"lift_m": "lifts_m"}
 _AMERICAN = {"gray": "grey", "center": "centre", "centreed": "centred"}
 _LISTS = ("classes", "splits", "rooms", "controls", "maps", "apartments", "lifts_m", "scales")
+_TABLE_READERS = {"own_classes": read_own_classes, "own_rooms": read_own_rooms}
 
 Count = Annotated[int, Field(ge=0, le=MAX_PER_CLASS, strict=True)]
 
@@ -82,6 +84,9 @@ class Config(BaseModel):
     assets: str = "none"
     own_classes: dict[str, OwnClass] = {}
     """From a file's `[classes.NAME]` tables. They join the built-in classes."""
+    own_rooms: dict[str, OwnRoom] = {}
+    """From a file's `[own_rooms.NAME]` tables. They make further test apartments."""
+    only_own_rooms: bool = Field(False, strict=True)
     classes: tuple[str, ...] = ()
     """Empty for every class."""
     splits: tuple[str, ...] = Field(SPLITS, min_length=1)
@@ -147,12 +152,14 @@ class Config(BaseModel):
 
     @field_validator("*", mode="before")
     @classmethod
-    def _plain_values(cls, value: Any) -> Any:
-        """NumPy's and pandas' values count as Python's. No setting is true or false."""
+    def _plain_values(cls, value: Any, info: Any) -> Any:
+        """NumPy's and pandas' values count as Python's. True and false do not count as numbers."""
         value = value.tolist() if hasattr(value, "tolist") else value
         if is_list := isinstance(value, list | tuple):
             value = [item.item() if isinstance(item, np.generic) else item for item in value]
-        if any(isinstance(item, bool) for item in (value if is_list else [value])):
+        if info.field_name != "only_own_rooms" and any(
+            isinstance(item, bool) for item in (value if is_list else [value])
+        ):
             raise ValueError("give a value, not true or false")
         return value
 
@@ -162,11 +169,18 @@ class Config(BaseModel):
         known = [*catalog(), *info.data.get("own_classes", ())]
         return tuple(sorted({pick("class", name, known) for name in value}))
 
-    @field_validator("assets", "own_classes", "maps")
+    @field_validator("assets", "own_classes", "own_rooms", "maps")
     @classmethod
     def _builtin_only(cls, value: Any, info: Any) -> Any:
         if value not in ("none", {}, ()) and info.data.get("backend", "builtin") != "builtin":
             raise ValueError("only the builtin backend can draw these; leave them out, or use that backend")
+        return value
+
+    @field_validator("only_own_rooms")
+    @classmethod
+    def _has_own_rooms(cls, value: bool, info: Any) -> bool:
+        if value and not info.data.get("own_rooms"):
+            raise ValueError("there are none; add an [own_rooms.NAME] table below it")
         return value
 
     @field_validator("splits", "rooms", "controls", "maps")
@@ -192,6 +206,10 @@ class Config(BaseModel):
     def object_classes(self) -> Mapping[str, ObjectClass]:
         """Every class that this config can name."""
         return {**catalog(), **{name: own.object_class(name) for name, own in self.own_classes.items()}}
+
+    def own_apartments(self) -> dict[int, dict[str, str]]:
+        """The test apartments that own rooms make, each with a room's name for each kind that it has."""
+        return own_apartments(self.own_rooms)
 
     def __hash__(self) -> int:
         return hash(self.model_dump_json())
@@ -255,5 +273,5 @@ def _with_known_keys(values: Mapping[str, Any], folder: Path) -> dict[str, Any]:
         key = "own_classes" if key == "classes" and isinstance(value, Mapping) else _SINGULAR_KEYS.get(key, key)
         if key in known:
             raise OcdError(f"The setting {key!r} is given twice, once as {written!r}. Keep one.")
-        known[key] = read_own_classes(value, folder) if key == "own_classes" else value
+        known[key] = _TABLE_READERS[key](value, folder) if key in _TABLE_READERS else value
     return known

@@ -25,7 +25,7 @@ _ONE_AT_A_TIME = Lock()
 
 def check_can_distribute(config: Config) -> None:
     require_extra("cluster", "distributed")
-    if config.backend != "builtin" or config.own_classes or config.assets != "none":
+    if config.backend != "builtin" or config.own_classes or config.own_rooms or config.assets != "none":
         raise OcdError(
             "A cluster builds only the built-in backend's own objects, as its workers cannot read your meshes or "
             "reach your simulator. Leave out --scheduler."

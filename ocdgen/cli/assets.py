@@ -9,7 +9,9 @@ import ocdgen
 from ocdgen.cli.datasets import PATH, assets_option
 from ocdgen.terminal import Group
 
-config_option = click.option("--config", type=PATH, metavar="FILE.toml", help="Settings, with any classes of your own.")
+config_option = click.option(
+    "--config", type=PATH, metavar="FILE.toml", help="Settings, with your own classes and rooms."
+)
 
 
 @click.group(cls=Group)
@@ -23,7 +25,7 @@ def assets() -> None:
 def list_source(source: str | None, config: Path | None) -> None:
     """Say what each source holds, or list one.
 
-    SOURCE is classes, rooms, own or sweethome3d.
+    SOURCE is classes, rooms, own, own-rooms or sweethome3d.
     """
     rows = ocdgen.list_assets(source, config)
     table = [[column.upper() for column in rows[0]], *(list(row.values()) for row in rows)]
@@ -33,7 +35,7 @@ def list_source(source: str | None, config: Path | None) -> None:
 
 
 @assets.command()
-@click.argument("source", default="classes")
+@click.argument("source", required=False)
 @click.option("--out", type=PATH, metavar="FILE", help="Ends in .png or .jpg.  [default: ocd-SOURCE.png]")
 @config_option
 @assets_option
@@ -46,7 +48,8 @@ def list_source(source: str | None, config: Path | None) -> None:
 def preview(**arguments: Any) -> None:
     """Write a contact sheet.
 
-    SOURCE is classes (the default), rooms, own or sweethome3d.
+    SOURCE is classes, rooms, own, own-rooms or sweethome3d. The default is own-rooms for a
+    config that has any, and otherwise classes.
     """
     click.echo(f"Contact sheet: {ocdgen.preview_assets(progress=True, **arguments)}")
 

@@ -1,5 +1,6 @@
 """Small meshes, configs and libraries for the tests, written from scratch."""
 
+import base64
 import io
 import json
 import zipfile
@@ -18,6 +19,11 @@ def png(pixels=((RED, GREEN), (BLUE, YELLOW)), zoom=16):
     file = io.BytesIO()
     Image.fromarray(np.array(pixels, np.uint8).repeat(zoom, 0).repeat(zoom, 1)).save(file, "PNG")
     return file.getvalue()
+
+
+def written(path, content):
+    path.write_bytes(content.encode() if isinstance(content, str) else content)
+    return path
 
 
 def box(size=(4, 2, 1), at=(0, 0, 0)):
@@ -57,6 +63,58 @@ def gltf(folder, edit=lambda tree: None):
     return folder / "card.gltf"
 
 
+class Gltf:
+    """A glTF file, put together from arrays."""
+
+    COMPONENTS = {"int8": 5120, "uint8": 5121, "int16": 5122, "uint16": 5123, "uint32": 5125, "float32": 5126}
+    TYPES = {1: "SCALAR", 2: "VEC2", 3: "VEC3", 4: "VEC4", 16: "MAT4"}
+
+    def __init__(self):
+        self.tree, self.buffer = {"asset": {"version": "2.0"}, "scenes": [{"nodes": []}]}, b""
+
+    def add(self, kind, **entry):
+        self.tree.setdefault(kind, []).append(entry)
+        return len(self.tree[kind]) - 1
+
+    def view(self, content, **more):
+        start, self.buffer = len(self.buffer), self.buffer + content + bytes(-len(content) % 4)
+        return self.add("bufferViews", buffer=0, byteOffset=start, byteLength=len(content), **more)
+
+    def accessor(self, values, dtype="float32", **more):
+        values = np.array(values, dtype).reshape(len(values), -1)
+        shape = {"count": len(values), "type": self.TYPES[values.shape[1]], "componentType": self.COMPONENTS[dtype]}
+        return self.add("accessors", **{"bufferView": self.view(values.tobytes())} | shape | more)
+
+    def texture(self, image=None, **sampler):
+        source = self.add("images", bufferView=self.view(image or png()), mimeType="image/png")
+        return {"index": self.add("textures", source=source, sampler=self.add("samplers", **sampler))}
+
+    def material(self, color=(1, 1, 1, 1), texture=None, **more):
+        finish = {"baseColorFactor": color, "metallicFactor": 0} | ({"baseColorTexture": texture} if texture else {})
+        return self.add("materials", **{"pbrMetallicRoughness": finish} | more)
+
+    def node(self, primitive=None, **more):
+        mesh = {"mesh": self.add("meshes", primitives=[primitive])} if primitive else {}
+        self.tree["scenes"][0]["nodes"].append(self.add("nodes", **mesh, **more))
+        return self.tree["scenes"][0]["nodes"][-1]
+
+    def square(self, material=None, tiles=1, **attributes):
+        """The primitive of an upright unit square."""
+        corners = np.array([(0, 0, 0), (1, 0, 0), (1, 1, 0), (0, 1, 0)])
+        uv = self.accessor((corners[:, :2] * (1, -1) + (0, 1)) * tiles)
+        attributes = {"POSITION": self.accessor(corners), "TEXCOORD_0": uv} | attributes
+        return {"attributes": attributes, "indices": self.accessor([0, 1, 2, 0, 2, 3], "uint8"), "material": material}
+
+    def solid(self, mesh, material=None):
+        """The primitive of a trimesh."""
+        indices = self.accessor(mesh.faces.ravel(), "uint32")
+        return {"attributes": {"POSITION": self.accessor(mesh.vertices)}, "indices": indices, "material": material}
+
+    def write(self, path):
+        uri = "data:application/gltf-buffer;base64," + base64.b64encode(self.buffer).decode()
+        return written(path, json.dumps(self.tree | {"buffers": [{"uri": uri, "byteLength": len(self.buffer)}]}))
+
+
 def config_file(folder, meshes=("thing.stl",), table=TABLE, name="stapler"):
     """A config with one own class. A mesh that is not there yet is a box, different for each name."""
     for index, mesh in enumerate(meshes):
@@ -65,6 +123,49 @@ def config_file(folder, meshes=("thing.stl",), table=TABLE, name="stapler"):
     head = 'resolution = "320x256"\napartments = [0]\n'
     (folder / "lab.toml").write_text(f"{head}[classes.{name}]\nmeshes = {json.dumps(list(meshes))}\n{table}")
     return folder / "lab.toml"
+
+
+WIDTH, HEIGHT, DEPTH = 4.6, 2.7, 4.0
+TURN = trimesh.transformations.rotation_matrix
+
+
+def slab(low, high):
+    return trimesh.creation.box(bounds=(low, high))
+
+
+def lounge_nodes():
+    """By node. The table is inside out and stands askew; the window is 1.2 m square, in the wall at z = 0."""
+    table = box((1.2, 0.04, 0.7)).apply_transform(TURN(np.radians(30), (0, 1, 0))).apply_translation((2.3, 0.48, 2.2))
+    table.invert()
+    walls = [
+        slab((-0.2, 0, 0), (0, HEIGHT, DEPTH)),
+        slab((0, 0, DEPTH), (WIDTH, HEIGHT, DEPTH + 0.2)),
+        *(slab((left, 0, -0.2), (right, HEIGHT, 0)) for left, right in ((0, 3), (4.2, WIDTH))),
+        *(slab((3, low, -0.2), (4.2, high, 0)) for low, high in ((0, 1), (2.2, HEIGHT))),
+    ]
+    return {
+        "Floor": slab((0, -0.2, 0), (WIDTH, 0, DEPTH)),
+        "Ceiling": slab((0, HEIGHT, 0), (WIDTH, HEIGHT + 0.2, DEPTH)),
+        "Walls": trimesh.util.concatenate(walls),
+        "Fourth wall": slab((WIDTH, 0, 0), (WIDTH + 0.2, HEIGHT, DEPTH)),
+        "Table": table,
+        "Leg": slab((2.2, 0, 2.1), (2.4, 0.46, 2.3)),
+        "Seat, left": slab((0.2, 0, 1.2), (0.9, 0.42, 3)),
+        "Back": slab((0, 0, 1.2), (0.15, 0.85, 3)),
+        "Shelves": trimesh.util.concatenate([slab((1.5, y, 3.7), (2.5, y + 0.03, DEPTH)) for y in (0.6, 1.0)]),
+        "Mug.001": slab((1.55, 1.03, 3.9), (1.63, 1.12, 3.98)),
+    }
+
+
+def room_file(path, nodes=None, pose=None, lights=()):
+    file, colors = Gltf(), {"Floor": (0.3, 0.2, 0.1, 1), "Table": (0.6, 0.45, 0.3, 1), "Seat, left": (0.2, 0.3, 0.5, 1)}
+    placed = {} if pose is None else {"matrix": pose.T.ravel().tolist()}
+    for name, mesh in (nodes or lounge_nodes()).items():
+        file.node(file.solid(mesh, file.material(colors.get(name, (0.6, 0.6, 0.55, 1)))), name=name, **placed)
+    file.tree["extensions"] = {"KHR_lights_punctual": {"lights": [light for light, _ in lights]}}
+    for number, (_, position) in enumerate(lights):
+        file.node(translation=position, extensions={"KHR_lights_punctual": {"light": number}})
+    return file.write(path)
 
 
 def table_mesh():

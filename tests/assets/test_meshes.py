@@ -1,43 +1,25 @@
 """Mesh files as people really have them: what survives, and what is refused."""
 
-import io
 import struct
+import zlib
 
 import numpy as np
 import pytest
 import trimesh
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image
 
 from ocdgen.backends.builtin import kit
-from ocdgen.backends.builtin.assets.geometry import outline_of, sized, triangulate
-from ocdgen.backends.builtin.assets.meshes import decode_mesh
+from ocdgen.backends.builtin.assets.geometry import outline_of, sized
 from ocdgen.backends.builtin.geometry.collision import Solid
-from ocdgen.backends.builtin.studio import portrait
 from ocdgen.errors import OcdError
-from ocdgen.mesh_files import read_mesh
-from tests.assets.makers import BLUE, GREEN, QUAD, RED, YELLOW, box, gltf, png, textured_obj
+from ocdgen.own.mesh_files.patches import triangulate
+from tests.assets.looking import caveats, load, quarters, seen
+from tests.assets.makers import BLUE, GREEN, QUAD, RED, YELLOW, box, gltf, png, textured_obj, written
 
 PLY_HEADER = "ply\nformat ascii 1.0\n{}element vertex 4\nproperty float x\nproperty float y\nproperty float z\n{}"
 PLY_FACE = "element face 1\nproperty list uchar int vertex_indices\n"
 PLY_COLOUR = "".join(f"property uchar {name}\n" for name in ("red", "green", "blue"))
-
-
-def load(path):
-    return decode_mesh(read_mesh(path))
-
-
-def written(path, content):
-    path.write_bytes(content.encode() if isinstance(content, str) else content)
-    return path
-
-
-def quarters(model):
-    """The nearest of the four colours in each quarter of a front view, from the top left."""
-    image, palette = portrait(model, 64, yaw_deg=0, elevation_deg=5).astype(float), (RED, GREEN, BLUE, YELLOW)
-    hues = np.array(palette) / np.linalg.norm(palette, axis=1, keepdims=True)
-    return [palette[(hues @ image[y, x]).argmax()] for y in (20, 44) for x in (20, 44)]
 
 
 def textured_glb(folder):
@@ -54,6 +36,7 @@ def textured_ply(folder):
 @pytest.mark.parametrize("make", [textured_obj, gltf, textured_glb, textured_ply])
 def test_a_texture_renders_the_right_way_up(tmp_path, make):
     assert quarters(load(make(tmp_path))) == [RED, GREEN, BLUE, YELLOW]
+    assert not caveats(make(tmp_path))
 
 
 def test_a_texture_transform_is_applied(tmp_path):
@@ -127,10 +110,116 @@ def tiled_ply(sides, encoding):
     [
         *(([count] * 4, encoding) for count in (3, 4, 6) for encoding in ("ascii", "binary_little_endian")),
         ([6, 4, 3, 4], "ascii"),
+        ([6, 4, 3, 4], "binary_little_endian"),
     ],
 )
 def test_each_polygon_of_a_ply_keeps_its_own_colour(tmp_path, sides, encoding):
     assert quarters(load(written(tmp_path / "a.ply", tiled_ply(sides, encoding)))) == [RED, GREEN, BLUE, YELLOW]
+
+
+def test_a_binary_ply_may_mix_polygons_and_have_concave_ones(tmp_path):
+    points = [(0, 0, 0), (2, 0, 0), (2, 1, 0), (1, 1, 0), (1, 2, 0), (0, 2, 0), (3, 0, 0), (3, 1, 0), (4, 0, 0)]
+    faces = [(2, 3, 4, 5, 0, 1), (1, 6, 7, 2), (6, 8, 7)]
+    header = PLY_HEADER.format("", "").replace("vertex 4", "vertex 9").replace("ascii", "binary_big_endian")
+    header += PLY_FACE.replace("face 1", "face 3") + "end_header\n"
+    body = np.array(points, ">f4").tobytes() + b"".join(struct.pack(f">B{len(f)}i", len(f), *f) for f in faces)
+    assert load(written(tmp_path / "a.ply", header.encode() + body)).to_trimesh().area == pytest.approx(4.5)
+
+
+def test_each_face_of_a_ply_may_have_its_own_texture(tmp_path):
+    for name, colour in (("a.png", RED), ("b.png", BLUE)):
+        written(tmp_path / name, png([[colour]]))
+    header = PLY_HEADER.format("comment TextureFile a.png\ncomment TextureFile b.png\n", "")
+    header += PLY_FACE.replace("face 1", "face 2") + "property list uchar float texcoord\nproperty int texnumber\n"
+    body = "0 0 0\n1 0 0\n1 1 0\n0 1 0\n3 0 1 2 6 0 0 1 0 1 1 1\n3 0 2 3 6 0 0 1 1 0 1 0\n"
+    model = load(written(tmp_path / "a.ply", f"{header}end_header\n{body}"))
+    assert (seen(model, 0.2, 0.8)[1], seen(model, 0.8, 0.2)[1]) == (RED, BLUE)
+
+
+@pytest.mark.parametrize(("names", "kind", "full"), [("diffuse_{}", "uchar", 255), ("{}", "float", 1.0)])
+def test_a_plys_colours_go_by_other_names_and_types(tmp_path, names, kind, full):
+    colours = "".join(f"property {kind} {names.format(name)}\n" for name in ("red", "green", "blue"))
+    rows = "".join(f"{x} {y} 0 0 {full} 0\n" for x, y in ((0, 0), (1, 0), (1, 1), (0, 1)))
+    text = PLY_HEADER.format("", colours) + PLY_FACE + f"end_header\n{rows}4 0 1 2 3\n"
+    (part,) = load(written(tmp_path / "a.ply", text.replace("\n", "\r\n"))).parts
+    assert part.colors.tolist() == [[0, 1, 0]] * 4
+
+
+def test_an_obj_with_one_material_need_not_name_it(tmp_path):
+    path = textured_obj(tmp_path)
+    assert quarters(load(written(path, path.read_text().replace("usemtl paint\n", "")))) == [RED, GREEN, BLUE, YELLOW]
+
+
+@pytest.mark.parametrize(
+    ("said", "stored"),
+    [("print.png", "materials/Textures/print.png"), ("E:\\work\\skins\\print.png", "meshes/skins/print.png")],
+)
+def test_a_texture_is_found_where_collections_keep_it(tmp_path, said, stored):
+    (tmp_path / "meshes").mkdir()
+    path = textured_obj(tmp_path / "meshes", f"newmtl paint\nmap_Kd {said}\n")
+    (tmp_path / stored).parent.mkdir(parents=True)
+    (tmp_path / "meshes" / "print.png").rename(tmp_path / stored)
+    assert load(path).parts[0].material.texture.pixels[0, 0].tolist() == list(RED)
+
+
+def test_each_of_two_faces_that_lie_back_to_back_shows_its_own_colour(tmp_path):
+    """The back is listed first, and is cut along the other diagonal."""
+    written(tmp_path / "a.mtl", "newmtl paint\nKd 1 0 0\nnewmtl back\nKd 0 0 1\n")
+    text = "mtllib a.mtl\n" + QUAD.replace("usemtl", "usemtl back\nf 4 3 2 1\nusemtl")
+    model = load(written(tmp_path / "a.obj", text))
+    assert (quarters(model), quarters(model.turn(y=180))) == ([RED] * 4, [BLUE] * 4)
+
+
+@pytest.mark.parametrize(
+    ("lines", "normals"),
+    [
+        ("f 1 2 3\nf 1 3 4", 3),
+        ("s off\nf 1 2 3\nf 1 3 4", 2),
+        ("vn 0 0.6 -0.8\nf 1//1 2//1 3//1\nf 1//1 3//1 4//1", 1),
+    ],
+)
+def test_an_objs_normals_and_smoothing_are_followed(tmp_path, lines, normals):
+    (part,) = load(written(tmp_path / "a.obj", f"v 0 0 0\nv 1 0 0\nv 1 1 0\nv 0 1 0.2\n{lines}\n")).parts
+    assert len(np.unique(part.normals.round(3), axis=0)) == normals
+    assert (part.normals[part.faces] @ kit.model.face_normals(part.vertices, part.faces)[0] > 0).all()
+
+
+@pytest.mark.parametrize(
+    ("lines", "material"),
+    [
+        ("Kd 0 0 0\nKe 0 1 0", {"color": (0, 1, 0), "emission": 1}),
+        ("Kd 0 0 0\nKs 1 0.8 0.3\nillum 3", {"color": (1, 0.8, 0.3), "metallic": True}),
+        ("Kd 1 0 0\nPm 1\nPr 0.25", {"metallic": True, "roughness": 0.25}),
+        ("Kd 1 1 1\nTr 0.8", {"glass": True}),
+        ("Kd 1 1 1\nTr 1", {"glass": False}),
+        ("Kd 1 1 1\nNs 900\nillum 1", {"roughness": 0.9}),
+    ],
+)
+def test_a_material_file_sets_the_finish(tmp_path, lines, material):
+    (part,) = load(textured_obj(tmp_path, f"newmtl paint\n{lines}\n")).parts
+    assert {key: getattr(part.material, key) for key in material} == material
+
+
+def test_a_mask_cuts_an_obj(tmp_path):
+    written(tmp_path / "mask.png", png(((255, 255), (255, 0))))
+    model = load(textured_obj(tmp_path, "newmtl paint\nmap_Kd print.png\nmap_d mask.png\n"))
+    assert model.to_trimesh().area == pytest.approx(0.75, abs=0.01) and seen(model, 0.75, 0.25) is None
+
+
+@pytest.mark.parametrize(
+    ("make", "words"),
+    [
+        (lambda f: without(textured_obj(f), "card.mtl"), "'card.mtl' is missing"),
+        (lambda f: textured_obj(f, "newmtl other\nKd 1 0 0\n"), "'paint' is not defined"),
+        (lambda f: textured_obj(f, "newmtl paint\nmap_Bump -bm 2 lost.png\n"), "bump and normal maps"),
+        (lambda f: textured_obj(f, "newmtl paint\nmap_Kd -mm 0.2 0.5 print.png\n"), "-mm"),
+        (lambda f: written(f / "a.obj", QUAD.replace("usemtl paint", "l 1 2")), "lines and points"),
+        (lambda f: written(f / "a.stl", box().export(file_type="stl")[:-2] + b"\x1f\x80"), "colours"),
+    ],
+)
+def test_what_is_not_drawn_is_named(tmp_path, make, words):
+    (caveat,) = caveats(make(tmp_path))
+    assert words in caveat
 
 
 def test_an_obj_saved_on_another_machine_reads_alike(tmp_path):
@@ -187,15 +276,15 @@ def replaced(path, name, content):
     return path
 
 
-def wide_png():
-    file = io.BytesIO()
-    Image.new("L", (8193, 1)).save(file, "PNG")
-    return file.getvalue()
+def huge_png():
+    """Only its header says so."""
+    header = b"IHDR" + struct.pack(">IIBBBBB", 14_000, 12_500, 8, 2, 0, 0, 0)
+    return png()[:12] + header + struct.pack(">I", zlib.crc32(header)) + png()[33:]
 
 
 def sparse(path):
     with path.open("wb") as file:
-        file.truncate(101 * 10**6)
+        file.truncate(1001 * 10**6)
     return path
 
 
@@ -206,15 +295,14 @@ def nan_stl(folder):
 
 REFUSALS = [
     (lambda f: without(textured_obj(f), "print.png"), "texture 'print.png', which is missing"),
-    (lambda f: without(textured_obj(f), "card.mtl"), "material file 'card.mtl'"),
     (lambda f: without(gltf(f), "the print.png"), "texture 'the print.png'"),
     (lambda f: without(gltf(f), "card.bin"), "buffer 'card.bin'"),
     (lambda f: without(textured_ply(f), "print.png"), "texture 'print.png'"),
     (lambda f: replaced(textured_obj(f), "print.png", png()[:60]), "unreadable"),
-    (lambda f: replaced(textured_obj(f), "print.png", wide_png()), "8192 px"),
+    (lambda f: replaced(textured_obj(f), "print.png", huge_png()), "170 megapixels"),
     (lambda f: gltf(f, lambda tree: tree["meshes"][0]["primitives"][0]["attributes"].popitem()), "coordinates"),
-    (lambda f: gltf(f, lambda tree: tree.update(extensionsRequired=["KHR_draco_mesh_compression"])), "uncompressed"),
-    (lambda f: gltf(f, lambda tree: tree["accessors"][0].update(count=10**9)), "limit is 300,000"),
+    (lambda f: gltf(f, lambda tree: tree.update(extensionsRequired=["EXT_meshopt_compression"])), "Draco or no"),
+    (lambda f: gltf(f, lambda tree: tree["accessors"][0].update(count=10**9)), "limit is 2,000,000"),
     (lambda f: gltf(f, lambda tree: tree["scenes"][0].update(nodes=[])), "empty"),
     (lambda f: written(f / "a.obj", ""), "empty"),
     (lambda f: written(f / "a.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\n"), "empty"),
@@ -222,14 +310,16 @@ REFUSALS = [
     (lambda f: written(f / "a.stl", bytes(84)), "empty"),
     (lambda f: written(f / "a.obj", QUAD.replace("v 1 1 0", "v 1 nan 0")), "NaN"),
     (lambda f: written(f / "a.obj", QUAD.replace("v 1 1 0", "v 1 inf 0")), "infinite"),
+    (lambda f: written(f / "a.ply", trimesh.PointCloud(box().vertices).export(file_type="ply")), "only points"),
+    (lambda f: gltf(f, lambda tree: tree["nodes"][0].update(children=[0])), "damaged"),
     (nan_stl, "NaN"),
     (lambda f: written(f / "a.obj", QUAD + "f 1 2 9\n"), "damaged"),
-    (lambda f: written(f / "a.obj", QUAD + "f 1 2 3\n" * 300_001), "limit is 300,000"),
+    (lambda f: written(f / "a.obj", QUAD + "f 1 2 3\n" * 2_000_001), "limit is 2,000,000"),
     (lambda f: written(f / "a.glb", box().export(file_type="glb")[:-40]), "cut short"),
     (lambda f: written(f / "a.stl", box().export(file_type="stl")[:-40]), "cut short"),
     (lambda f: written(f / "a.ply", box().export(file_type="ply")[:-40]), "cut short"),
     (lambda f: written(f / "a.ply", box().export(file_type="ply", encoding="ascii")[:-40]), "cut short"),
-    (lambda f: sparse(f / "a.stl"), "100 MB"),
+    (lambda f: sparse(f / "a.stl"), "1,000 MB"),
     (lambda f: written(f / "a.fbx", "x"), "GLB, glTF, OBJ, PLY or STL"),
     (lambda f: f / "a.glb", "no mesh at"),
 ]

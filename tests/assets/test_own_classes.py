@@ -8,11 +8,13 @@ import trimesh
 
 import ocdgen
 from ocdgen.backends import open_backend
-from ocdgen.backends.builtin.assets.own import FURNITURE_BY_ROOM, own_model
+from ocdgen.backends.builtin.assets.own import own_model
+from ocdgen.backends.builtin.assets.places import FURNITURE_BY_ROOM
 from ocdgen.catalog import SUPPORTS, is_floor
 from ocdgen.records import CONDITIONS
 from tests.assets.makers import TABLE, box, config_file, png, textured_obj
 
+SHARED = "train_on_test_meshes = true\n"
 TINY = {"classes": "stapler", "sets": 1, "train_images": 1, "train_apartments": 1, "workers": 1}
 
 
@@ -27,7 +29,7 @@ def awkward_mesh():
 def built(tmp_path_factory):
     folder = tmp_path_factory.mktemp("my lab")
     awkward_mesh().export(folder / "pot.stl")
-    config = config_file(folder, ["pot.stl"], TABLE + 'up = "z"\nnames = ["desk stapler", "stapler"]')
+    config = config_file(folder, ["pot.stl"], TABLE + 'up = "z"\nnames = ["desk stapler", "stapler"]\n' + SHARED)
     return config, ocdgen.build_dataset(folder / "out", config, splits="test,train", **TINY)
 
 
@@ -41,7 +43,7 @@ def test_an_awkward_mesh_works_in_all_six_conditions(built):
     assert ocdgen.verify(dataset.folder) == []
 
 
-def test_a_lone_mesh_is_reported_as_shared(built):
+def test_a_mesh_that_is_shared_on_request_is_reported(built):
     _, dataset = built
     (mesh,) = dataset.manifest.config["own_classes"]["stapler"]["meshes"]
     assert dataset.manifest.split_overlap == {"instances": [f"stapler-{mesh['sha256'][:12]}"]}
@@ -94,11 +96,28 @@ def test_test_shares_no_mesh_with_the_other_splits(tmp_path, count, shares):
     box().export(tmp_path / "copy.stl")
     backend = open_backend(ocdgen.load_config(config_file(tmp_path, [*(f"{n}.stl" for n in range(count)), "copy.stl"])))
     test, train, val = (
-        {backend.target("stapler", split, index, 0).instance for index in range(5)}
+        {backend.target("stapler", split, index, 0, 0).instance for index in range(5)}
         for split in ("test", "train", "val")
     )
     assert (len(test), len(train), len(val)) == shares
     assert not test & (train | val) and len(test | train | val) == count
+
+
+def test_a_lone_mesh_is_only_tested(tmp_path):
+    backend = open_backend(ocdgen.load_config(config_file(tmp_path)))
+    assert [bool(backend.apartments(split, "stapler")) for split in ("test", "train", "val")] == [True, False, False]
+
+
+@pytest.mark.parametrize(("table", "own"), [("", [True, False, True, False]), ("every = 1", [True] * 4)])
+def test_a_mesh_joins_a_built_in_class_at_its_own_size_and_only_in_test(tmp_path, table, own):
+    box((0.1, 0.08, 0.09)).export(tmp_path / "scan.stl")
+    config = ocdgen.load_config(config_file(tmp_path, ["scan.stl"], f'up = "z"\n{table}', "mug"))
+    backend, instance = open_backend(config), config.own_classes["mug"].meshes[0].instance_of("mug")
+    test, train = ([backend.target("mug", split, index, 0, 0) for index in range(4)] for split in ("test", "train"))
+    assert [target.instance == instance for target in test] == own
+    assert test[0].size == pytest.approx((0.1, 0.09, 0.08))
+    assert instance not in {target.instance for target in train} and backend.apartments("train", "mug")
+    assert len(backend.class_names()) == 36 and type(config)(**config.model_dump()).model_dump() == config.model_dump()
 
 
 @pytest.mark.parametrize("up", ["x", "y", "z", "-x", "-y", "-z"])
@@ -129,9 +148,12 @@ def test_the_table_of_furniture_covers_an_apartment():
         ({"table": TABLE.replace("size_m", "sise_m")}, "Did you mean 'size_m'"),
         ({"table": TABLE.replace("study", "studio")}, "Did you mean 'study'"),
         ({"table": TABLE.replace("desk", "stove")}, "no stove in a study"),
-        ({"table": "size_m = 0.1"}, "rooms: Field required"),
+        ({"table": "size_m = 0.1"}, "rooms is missing"),
         ({"table": TABLE + 'up = "north"'}, "upward axis"),
         ({"table": TABLE + 'unlikely_supports = ["desk"]'}, "both a support and an unlikely one"),
+        ({"name": "mug", "table": ""}, "4 units long"),
+        ({"name": "mug"}, "keeps its own rooms"),
+        ({"table": TABLE + "every = 2"}, "this one is new"),
         ({"meshes": []}, "meshes"),
         ({"meshes": ["a.stl", "nan.obj"]}, "nan.obj has vertices that are NaN"),
     ],

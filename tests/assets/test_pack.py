@@ -6,10 +6,7 @@ import subprocess
 import tomllib
 from importlib import resources
 
-import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 import ocdgen
 from ocdgen.backends import open_backend
@@ -40,7 +37,7 @@ def test_a_model_gets_its_size_rotation_and_credit(pack):
 
 
 def test_a_dataset_uses_and_credits_the_pack_and_notices_another(pack, tmp_path, run):
-    assert run("render", *FLAGS, "--room", "bedroom", "--out", tmp_path / "out").exit_code == 0
+    assert run("render", *FLAGS, "--out", tmp_path / "out").exit_code == 0
     dataset = ocdgen.open_dataset(tmp_path / "out")
     assert [item.row.instance for item in dataset] == ["mug-sweethome3d-kator-legaz-coffee-mug"]
     assert pack.models[MUG].credit in dataset.manifest.credits
@@ -141,6 +138,7 @@ def test_the_package_is_downloaded_otherwise(empty_cache, tmp_path, monkeypatch)
         (lambda path: path.write_bytes(library(path).read_bytes()[:-30]), "damaged"),
         (lambda path: library(path, extra_files={"../outside.txt": "x"}), "points outside"),
         (lambda path: library(path, extra_files={"zeros": bytes(2 * 10**6)}), "unpacks to over"),
+        (lambda path: library(path, extra_lines="name#1=\\uZZ"), "damaged"),
         (lambda path: library(path, []), "lists no models"),
         (lambda path: library(path, extra_lines="width#1=wide"), "width, height and depth"),
         (lambda path: library(path, extra_lines="modelRotation#1=0 0 0 0 0 0 0 0 0"), "modelRotation"),
@@ -155,15 +153,10 @@ def test_a_bad_library_is_refused_and_the_pack_is_kept(pack, tmp_path, monkeypat
     assert Pack().models == pack.models
 
 
-@given(st.text(min_size=1).map(str.strip), st.sampled_from(["=", " : ", " "]), st.sampled_from(["\n", "\r\n", "\r"]))
-def test_any_escaped_text_survives_a_properties_file(text, separator, line_end):
-    escaped = "".join(f"\\u{unit:04x}" for unit in np.frombuffer(text.encode("utf-16-le"), "<u2"))
-    lines = ["! a comment \\", f"name\\#1{separator}\\", f"   {escaped}", "last=C:\\\\", "é=è"]
-    assert libraries.parse_properties(line_end.join(lines).encode("latin-1")) == {
-        "name#1": text,
-        "last": "C:\\",
-        "é": "è",
-    }
+def test_a_catalog_is_read_as_java_reads_it(tmp_path):
+    lines = "! a comment \\\r\nname\\#1 : Tasse \\\r\n   \\u00e0 café \\ud83d\\ude00"
+    _, (model,) = libraries.read_library(library(tmp_path / "a.sh3f", [MUG], extra_lines=lines))
+    assert model.name == "Tasse à café 😀"
 
 
 def test_the_real_pack_furnishes_sound_rooms():

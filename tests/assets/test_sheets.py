@@ -19,7 +19,7 @@ def config(empty_cache, tmp_path):
 @pytest.mark.parametrize(
     ("source", "rows", "words"),
     [
-        ((), 4, "2 models"),
+        ((), 5, "2 models"),
         (["classes"], 37, "stapler"),
         (["rooms"], 35, "study"),
         (["own"], 2, "train, val"),

@@ -32,6 +32,13 @@ def lab_config(desk, path):
     path.write_text(toml_example("[classes.stapler]"))
 
 
+def rooms_config(desk, path):
+    names = {"Table": "TableWood.003", "Seat, left": "Sofa.002"}
+    nodes = {names.get(name, name): mesh for name, mesh in makers.lounge_nodes().items()}
+    makers.room_file(path.parent / "my room.glb", nodes)
+    path.write_text(toml_example("[own_rooms.lounge]"))
+
+
 def player(desk, path):
     path.parent.mkdir(parents=True, exist_ok=True)
     standin_program(path.parent.resolve()).rename(path)
@@ -100,6 +107,7 @@ MAKERS = {
     "study": lambda desk, path: desk.run("benchmarks study create --data data --out study"),
     "mine.csv": predictions,
     "lab.toml": lab_config,
+    "rooms.toml": rooms_config,
     "photo.jpg": lambda desk, path: noise(path),
     **dict.fromkeys(("PLAYER", "linux_exec.v2.3.0.x86_64", "path/to/player"), player),
     "tiny.sh3f": lambda desk, path: makers.library(path),

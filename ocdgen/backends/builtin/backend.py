@@ -9,7 +9,6 @@ from ocdgen.backends.builtin.assets.imports import Imports
 from ocdgen.backends.builtin.edits import repainted_oddly
 from ocdgen.backends.builtin.objects import generators, make_object
 from ocdgen.backends.builtin.rooms import make_room
-from ocdgen.backends.builtin.splits import TEST_APARTMENTS, apartments_for
 from ocdgen.backends.builtin.stage import BuiltinStage, PreparedRoom, PreparedTarget
 from ocdgen.backends.builtin.targets import TargetModel
 from ocdgen.catalog import ROOMS
@@ -42,16 +41,16 @@ class BuiltinBackend:
         )
 
     def class_names(self) -> Sequence[str]:
-        return (*generators(), *self._config.own_classes)
+        return tuple(dict.fromkeys([*generators(), *self._config.own_classes]))
 
     def apartments(self, split: str, class_name: str | None = None) -> Sequence[int]:
-        return apartments_for(split, self._config)
+        return self._imports.apartments(split, class_name)
 
     def room(self, apartment: int, name: str) -> Room:
         return self.prepared_room(apartment, name).furnished.description
 
     def rooms(self, apartment: int) -> Sequence[Room]:
-        return [self.room(apartment, kind) for kind in ROOMS]
+        return [self.room(apartment, name) for name in self._imports.room_names(apartment)]
 
     def target(self, class_name: str, split: str, index: int, redraw: int, apartment: int) -> Target:
         generated = f"{class_name}-{split}-{self._config.seed}-{index}-{redraw}"
@@ -63,7 +62,7 @@ class BuiltinBackend:
 
     def stage(self, room: Room, target: Target, without: tuple[str, ...] = ()) -> BuiltinStage:
         prepared = self.prepared_target(target.class_name, target.instance)
-        return BuiltinStage(self.prepared_room(room.apartment, room.kind), prepared, self._show_progress, None, without)
+        return BuiltinStage(self.prepared_room(room.apartment, room.name), prepared, self._show_progress, None, without)
 
     def edited_stage(self, room: Room, target: Target, edit: Edit, without: tuple[str, ...] = ()) -> BuiltinStage:
         original = self.prepared_target(target.class_name, target.instance)
@@ -74,7 +73,7 @@ class BuiltinBackend:
         if edit.odd_material:
             model = repainted_oddly(model, stream("odd material", target.instance))
         edited = TargetModel(target.class_name, target.instance, model, target.max_turn_deg, original.credit, outline)
-        prepared = self.prepared_room(room.apartment, room.kind)
+        prepared = self.prepared_room(room.apartment, room.name)
         return BuiltinStage(prepared, PreparedTarget(edited), self._show_progress, edit, without)
 
     def forget(self) -> None:
@@ -86,9 +85,9 @@ class BuiltinBackend:
         if self._helper:
             self._helper.shutdown(wait=False, cancel_futures=True)
 
-    def _prepare_room(self, apartment: int, kind: str) -> PreparedRoom:
-        substitute = self._imports.substitute(apartment, apartment in TEST_APARTMENTS)
-        room = PreparedRoom(make_room(apartment, kind, substitute))
+    def _prepare_room(self, apartment: int, name: str) -> PreparedRoom:
+        own = self._imports.room(apartment, name)
+        room = PreparedRoom(own or make_room(apartment, name, self._imports.substitute(apartment)))
         if self._helper:
             room.light_ahead(self._helper)
         return room

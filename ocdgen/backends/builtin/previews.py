@@ -1,28 +1,34 @@
 """What goes on the contact sheet of each source."""
 
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
-from ocdgen.backends.builtin.assets.listing import SOURCES, own_classes_of
-from ocdgen.backends.builtin.assets.own import own_model
+from ocdgen.backends.builtin.assets.listing import SOURCES, own_classes_of, own_rooms_of
+from ocdgen.backends.builtin.assets.own import check_own_class, own_model
+from ocdgen.backends.builtin.assets.own_rooms.labels import labelled, viewpoints
+from ocdgen.backends.builtin.assets.own_rooms.loading import load_room
 from ocdgen.backends.builtin.assets.pack import Pack
 from ocdgen.backends.builtin.assets.sheets import Cell, check_destination, write_sheet
 from ocdgen.backends.builtin.backend import BuiltinBackend
 from ocdgen.backends.builtin.renderer.frames import Pixels, render_fast
 from ocdgen.backends.builtin.rooms import overview_camera
-from ocdgen.backends.builtin.splits import TEST_APARTMENTS
+from ocdgen.backends.builtin.stage import PreparedRoom
 from ocdgen.backends.builtin.studio import portrait
-from ocdgen.catalog import ROOMS
+from ocdgen.catalog import ROOMS, catalog
 from ocdgen.config import Config, resolve_config
 from ocdgen.errors import OcdError, pick
-from ocdgen.own_classes import Mesh, OwnClass
+from ocdgen.own.classes import OwnClass
+from ocdgen.own.tables import MeshFile
+from ocdgen.scene import Camera
 
-OBJECT_HEIGHT_PX, ROOM_HEIGHT_PX = 160, 288
+OBJECT_HEIGHT_PX = 160
+ROOM_HEIGHTS_PX = {"rooms": 288, "own-rooms": 600}
+_OWN_ROOM_COLUMNS = 2
 
 
 def preview_assets(
-    source: str = "classes",
+    source: str | None = None,
     out: str | Path | None = None,
     config: Config | str | Path | None = None,
     *,
@@ -36,16 +42,20 @@ def preview_assets(
     """Write a labelled contact sheet, as PNG or JPEG by the extension of `out`, and return its path.
 
     `source` is `classes` (the first `instances` test instances of each), `rooms` (the test rooms), `own` (every
-    mesh of the config's own classes) or `sweethome3d` (the models in use, and with `unused` the others too).
+    mesh of the config's own classes), `own-rooms` (its own rooms, with their flat surfaces named) or `sweethome3d`
+    (the models in use, and with `unused` the others too). The default is `own-rooms` if there are any, or `classes`.
     `config` and `settings` are as for `build_dataset`, and the sheet shows what it would use.
     """
-    source = pick("source", source, SOURCES)
+    resolved = resolve_config(config, **settings)
+    source = pick("source", source or ("own-rooms" if resolved.own_rooms else "classes"), SOURCES)
     path = Path(out or f"ocd-{source}.png")
     check_destination(path, overwrite)
-    resolved = resolve_config(config, **settings)
-    height = height_px or (ROOM_HEIGHT_PX if source == "rooms" else OBJECT_HEIGHT_PX)
+    height = height_px or ROOM_HEIGHTS_PX.get(source, OBJECT_HEIGHT_PX)
+    size = (height * 4 // 3, height)
+    if source == "own-rooms":
+        write_sheet(_own_room_cells(resolved, size), size, path, _OWN_ROOM_COLUMNS, progress)
+        return path
     if source == "rooms":
-        size = (height * 4 // 3, height)
         write_sheet(_room_cells(resolved, size), size, path, len(resolved.rooms or ROOMS), progress)
         return path
     if source == "classes":
@@ -58,17 +68,37 @@ def preview_assets(
 
 def _room_cells(config: Config, size: tuple[int, int]) -> list[Cell]:
     backend = BuiltinBackend(config)
-    if strays := set(config.apartments) - set(TEST_APARTMENTS):
-        raise OcdError(f"There is no test apartment {min(strays)}. Choose from 0 to {TEST_APARTMENTS[-1]}.")
+    apartments, own = backend.apartments("test"), config.own_apartments()
+    if strays := set(config.apartments) - set(apartments):
+        raise OcdError(f"There is no test apartment {min(strays)}. Choose from: {', '.join(map(str, apartments))}.")
 
-    def draw(apartment: int, kind: str) -> Pixels:
-        room = backend.prepared_room(apartment, kind)
+    def draw(apartment: int, name: str) -> Pixels:
+        room = backend.prepared_room(apartment, name)
         return render_fast(room.lit.world(), overview_camera(room.furnished), size)[0]
 
-    return [
-        Cell(f"apartment {apartment}, {kind}", [partial(draw, apartment, kind)])
-        for apartment in config.apartments or TEST_APARTMENTS
+    rooms = [
+        (apartment, own.get(apartment, {}).get(kind, kind))
+        for apartment in config.apartments or apartments
         for kind in config.rooms or ROOMS
+        if not config.only_own_rooms or kind in own[apartment]
+    ]
+    if not rooms:
+        raise OcdError(f"None of your rooms is a {' or '.join(config.rooms)}. Leave out the setting 'rooms'.")
+    return [Cell(f"apartment {apartment}, {name}", [partial(draw, apartment, name)]) for apartment, name in rooms]
+
+
+def _own_room_cells(config: Config, size: tuple[int, int]) -> list[Cell]:
+    loaded = {name: load_room(name, config, strict=False) for name in own_rooms_of(config)}
+    prepared = lru_cache(1)(lambda name: PreparedRoom(loaded[name][0]))
+
+    def draw(name: str, camera: Camera) -> Pixels:
+        pixels = render_fast(prepared(name).lit.world(), camera, size)[0]
+        return labelled(pixels, camera, loaded[name][1], config.own_rooms[name])
+
+    return [
+        Cell(f"{name}: {config.own_rooms[name].file.file}", [partial(draw, name, camera)])
+        for name, (_, survey) in loaded.items()
+        for camera in viewpoints(survey, size)
     ]
 
 
@@ -76,12 +106,12 @@ def _class_cells(config: Config, instances: int, side_px: int) -> list[Cell]:
     backend = BuiltinBackend(config)
 
     def draw(class_name: str, index: int) -> Pixels:
-        target = backend.target(class_name, "test", index, 0)
+        target = backend.target(class_name, "test", index, 0, 0)
         return portrait(backend.prepared_target(class_name, target.instance).model, side_px)
 
     def count(class_name: str) -> int:
         own = config.own_classes.get(class_name)
-        return min(instances, len(own.meshes_for("test"))) if own else instances
+        return min(instances, len(own.meshes_for("test"))) if own and class_name not in catalog() else instances
 
     names = config.classes or backend.class_names()
     return [Cell(name, [partial(draw, name, index) for index in range(count(name))]) for name in names]
@@ -89,8 +119,10 @@ def _class_cells(config: Config, instances: int, side_px: int) -> list[Cell]:
 
 def _own_cells(config: Config, side_px: int) -> list[Cell]:
     """From the front and from behind, which shows a wrong `up` and missing faces."""
+    for name in own_classes_of(config):
+        check_own_class(name, config)
 
-    def draw(name: str, own: OwnClass, mesh: Mesh, yaw_deg: float) -> Pixels:
+    def draw(name: str, own: OwnClass, mesh: MeshFile, yaw_deg: float) -> Pixels:
         return portrait(own_model(name, own, mesh), side_px, yaw_deg)
 
     return [

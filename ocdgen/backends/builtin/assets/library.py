@@ -7,16 +7,17 @@ import zlib
 from collections import defaultdict
 from pathlib import Path
 
+import javaproperties
 from pydantic import BaseModel, ConfigDict
 
 from ocdgen.errors import OcdError
+from ocdgen.files import decode_text
 
 CATALOG = "PluginFurnitureCatalog.properties"
 MAX_LIBRARY_MB, MAX_UNPACKED_MB, MAX_CATALOG_MB, MAX_MEMBERS = 500, 2000, 10, 50_000
 ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, RuntimeError)
 """What zipfile raises for a damaged, oddly compressed or encrypted file."""
 _NO_ROTATION = "1 0 0 0 1 0 0 0 1"
-_ESCAPES = {"n": "\n", "t": "\t", "r": "\r", "f": "\f"}
 
 
 class PackModel(BaseModel):
@@ -51,34 +52,17 @@ def read_library(path: Path) -> tuple[str, list[PackModel]]:
             _check_members(path, archive)
             if archive.testzip():
                 raise zipfile.BadZipFile
-            properties, members = parse_properties(archive.read(CATALOG)), set(archive.namelist())
-    except ZIP_ERRORS:
+            properties, members = javaproperties.loads(decode_text(archive.read(CATALOG))), set(archive.namelist())
+    except (*ZIP_ERRORS, javaproperties.InvalidUEscapeError):
         raise OcdError(f"{path} is damaged, or is not an .sh3f furniture library. Download it again.") from None
     entries: dict[str, dict[str, str]] = defaultdict(dict)
     for key, value in properties.items():
         if numbered := re.fullmatch(r"(\w+)#(\d+)", key):
-            entries[numbered[2]][numbered[1]] = value
+            entries[numbered[2]][numbered[1]] = value.strip()
     models = [_model(path, number, entry, properties, members) for number, entry in entries.items() if "name" in entry]
     if not models:
         raise OcdError(f"The catalog in {path} lists no models. Check that it is the right file.")
     return properties.get("id") or path.stem, models
-
-
-def parse_properties(content: bytes) -> dict[str, str]:
-    """Latin-1 lines of `key=value` or `key: value`, with backslash escapes and continuations."""
-    text = re.sub(r"\r\n?", "\n", content.removeprefix(b"\xef\xbb\xbf").decode("latin-1"))
-    text = re.sub(r"(?m)^[ \t]*[#!].*$", "", text)
-    text = re.sub(r"(?s)\\(\n[ \t]*|.)", lambda match: "" if match[1][0] == "\n" else match[0], text)
-    pairs = re.findall(r"(?m)^[ \t]*((?:\\.|[^\s=:\\])+)[ \t]*[=:]?[ \t]*(.*)$", text)
-    return {_unescaped(key): _unescaped(value).strip() for key, value in pairs}
-
-
-def _unescaped(text: str) -> str:
-    def character(match: re.Match[str]) -> str:
-        return chr(int(match[1], 16)) if match[1] else _ESCAPES.get(match[2], match[2])
-
-    halves = re.sub(r"\\(?:u([0-9a-fA-F]{4})|(.))", character, text)
-    return halves.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
 def _check_members(path: Path, archive: zipfile.ZipFile) -> None:

@@ -1,64 +1,64 @@
 """Target instances from a user's meshes."""
 
-from collections.abc import Mapping
+import numpy as np
 
+from ocdgen.backends.builtin.assets.decoding.meshes import decode_mesh
 from ocdgen.backends.builtin.assets.geometry import outline_of, sized
-from ocdgen.backends.builtin.assets.meshes import decode_mesh
+from ocdgen.backends.builtin.assets.places import built_in_places
 from ocdgen.backends.builtin.kit import Model
+from ocdgen.backends.builtin.objects import make_object
 from ocdgen.backends.builtin.targets import TargetModel
+from ocdgen.catalog import catalog
+from ocdgen.config import Config
 from ocdgen.errors import OcdError
-from ocdgen.mesh_files import read_mesh
-from ocdgen.own_classes import Mesh, OwnClass
+from ocdgen.own.classes import OwnClass
+from ocdgen.own.mesh_files.source import MeshSource
+from ocdgen.own.tables import MeshFile, about, upright
+from ocdgen.seeding import stream
 
-FURNITURE_BY_ROOM = {
-    "kitchen": ("bench", "dishwasher", "kitchencounter", "kitchentable", "stove"),
-    "livingroom": ("bench", "bookshelf", "coffeetable", "desk", "sofa", "tvstand"),
-    "bedroom": ("bed", "bench", "desk", "nightstand"),
-    "bathroom": ("bathroomcounter", "washingmachine"),
-    "study": ("bookshelf", "coffeetable", "desk", "sofa"),
-}
-"""The supports that a kind of room has in some or all apartments, beside its floor."""
-_UPRIGHT: Mapping[str, Mapping[str, float]] = {
-    "y": {},
-    "z": {"x": -90},
-    "x": {"z": 90},
-    "-y": {"z": 180},
-    "-z": {"x": 90},
-    "-x": {"z": -90},
-}
-"""The turn that takes each axis to +y. From z-up it also takes Blender's front, -y, to ours."""
+MOST_SIZE_RATIO = 3
+"""A further instance of a built-in class that is further than this from the usual size is not in metres."""
+_SIZE_SAMPLES = 3
 
 
-def instance_id(class_name: str, mesh: Mesh) -> str:
-    """The same for the same mesh in every split, so that an overlap shows."""
-    return f"{class_name}-{mesh.sha256[:12]}"
-
-
-def check_own_class(name: str, own: OwnClass) -> None:
-    """Refuse a class that has nowhere to stand, or any mesh of it that cannot be drawn."""
-    present = {support for room in own.rooms for support in (*FURNITURE_BY_ROOM[room], f"floor_{room}")}
-    if not present & set(own.supports):
-        raise OcdError(
-            f"Class {name}: there is no {' or '.join(own.supports)} in a {' or '.join(own.rooms)}. "
-            f"Add a room, or one of these supports: {', '.join(sorted(present))}."
-        )
-    for mesh in own.meshes:
-        own_model(name, own, mesh)
-
-
-def own_model(name: str, own: OwnClass, mesh: Mesh) -> Model:
-    """Upright, at the class's size and standing over the origin."""
-    try:
-        source = read_mesh(mesh.path) if mesh.path else None
-        if source is None or source.sha256 != mesh.sha256:
+def check_own_class(name: str, config: Config) -> None:
+    """Refuse a class that has nowhere to stand, or any mesh of it that cannot be drawn. Warn of what is not drawn."""
+    own = config.own_classes[name]
+    with about(f"Class {name}"):
+        present = {support for room, support in built_in_places(own.rooms)}
+        present |= {kind for room in config.own_rooms.values() if room.kind in own.rooms for kind in room.support_kinds}
+        if name not in catalog() and not present & set(own.supports):
             raise OcdError(
-                f"{mesh.file} is not as it was when the config was read. Restore it, or load the config again."
+                f"there is no {' or '.join(own.supports)} in a {' or '.join(own.rooms)}. "
+                f"Add a room, or one of these supports: {', '.join(sorted(present))}."
             )
-        return sized(decode_mesh(source).turn(**_UPRIGHT[own.up]), own.size_m)
-    except OcdError as error:
-        raise OcdError(f"Class {name}: {error}") from None
+        for mesh in own.meshes:
+            model = _standing(own, source := mesh.read())
+            if own.size_m is None:
+                _check_in_metres(name, mesh, model)
+            source.warn_of_caveats()
 
 
-def own_target(name: str, own: OwnClass, instance: str) -> TargetModel:
-    model = own_model(name, own, next(mesh for mesh in own.meshes if instance_id(name, mesh) == instance))
-    return TargetModel(name, instance, model, own.max_turn_deg, outline=outline_of(model))
+def own_model(name: str, own: OwnClass, mesh: MeshFile) -> Model:
+    """Upright, at its size and standing over the origin."""
+    with about(f"Class {name}"):
+        return _standing(own, mesh.read())
+
+
+def own_target(name: str, own: OwnClass, mesh: MeshFile) -> TargetModel:
+    model = own_model(name, own, mesh)
+    return TargetModel(name, mesh.instance_of(name), model, own.max_turn_deg, own.credit, outline_of(model))
+
+
+def _standing(own: OwnClass, source: MeshSource) -> Model:
+    model = decode_mesh(source).transform(upright(own.up))
+    return sized(model, own.size_m or float(model.size.max()))
+
+
+def _check_in_metres(name: str, mesh: MeshFile, model: Model) -> None:
+    usual = np.median([make_object(name, stream("usual size", draw)).size.max() for draw in range(_SIZE_SAMPLES)])
+    if not 1 / MOST_SIZE_RATIO <= model.size.max() / usual <= MOST_SIZE_RATIO:
+        raise OcdError(
+            f"{mesh.file} is {model.size.max():.3g} units long, and ours are about {usual:.2g} m. "
+            "Give its longest side in metres as size_m."
+        )

@@ -11,10 +11,10 @@ from importlib import resources
 
 import numpy as np
 
+from ocdgen.backends.builtin.assets.decoding.meshes import decode_mesh
 from ocdgen.backends.builtin.assets.fitting import fitted
 from ocdgen.backends.builtin.assets.geometry import outline_of, sized
 from ocdgen.backends.builtin.assets.library import ZIP_ERRORS
-from ocdgen.backends.builtin.assets.meshes import decode_mesh
 from ocdgen.backends.builtin.assets.store import INSTALL_LINE, PACK, installed_libraries
 from ocdgen.backends.builtin.kit import Model
 from ocdgen.backends.builtin.objects import generators
@@ -22,12 +22,14 @@ from ocdgen.backends.builtin.pieces import Piece
 from ocdgen.backends.builtin.rooms import Substitute
 from ocdgen.backends.builtin.targets import TargetModel
 from ocdgen.errors import OcdError
-from ocdgen.mesh_files import read_mesh
+from ocdgen.own.mesh_files import read_mesh
 from ocdgen.seeding import Rng, stable_hash
 
 TARGET_EVERY = 4
 """A class's first set or image, and every fourth after it, shows a pack model. There are too few for more."""
 _MODELS_KEPT = 48
+_CONTOUR_STEPS = 60
+"""Few, as a room holds many plants."""
 
 
 @dataclass(frozen=True)
@@ -124,7 +126,9 @@ class Pack:
                 source = read_mesh(zipfile.Path(archive, entry.member), forgiving=True)
         except ZIP_ERRORS:
             raise OcdError(f"{path} is damaged. Run: {INSTALL_LINE}") from None
-        model = decode_mesh(source, invent_uv=True).transform(np.reshape(entry.rotation, (3, 3))).grounded()
+        model = (
+            decode_mesh(source, _CONTOUR_STEPS, invent_uv=True).transform(np.reshape(entry.rotation, (3, 3))).grounded()
+        )
         flat = model.size < 1e-6 * model.size.max()
         model = model.scale(*np.where(flat, 1, entry.size_m / np.where(flat, 1, model.size)))
         use = self.uses.get(model_id)

@@ -1,0 +1,1 @@
+"""From a mesh file's loose triangles and looks to a model that the renderer can draw."""

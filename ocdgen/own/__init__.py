@@ -1,0 +1,1 @@
+"""What users bring: the config tables for their classes and rooms, and the mesh files that those name."""
