@@ -4,23 +4,28 @@
 
 Each experiment draws new classes, apartments and participants. An answer is right when a normal variable, made of
 their parts and noise, is above zero, so the true effect over all classes and apartments has a closed form.
+The same variable stands for a log-probability, and for the evidence that an object is there.
 """
 
 import math
 import sys
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from scipy import stats
+from scipy import special, stats
 
-from ocd_benchmarks.statistics.jackknife import ALPHA
+from ocd_benchmarks.questions.presence import CHANGE, contrasts
+from ocd_benchmarks.statistics import detection
+from ocd_benchmarks.statistics.jackknife import ALPHA, Estimate
 from ocd_benchmarks.statistics.paired import paired_change
 
 EXPERIMENTS = 1000
 DIFFICULTY_SD = 0.7
 """Of classes, of sets and of participants alike."""
 NOISE_SD = 0.6
+PRESENCE_D_PRIME = 1.5
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,8 @@ class World:
     apartments: int = 7
     participants: int = 0
     swapped: bool = False
+    column: str = "correct"
+    """Or `score`, which is not cut into right and wrong."""
 
     def experiment(self, rng: np.random.Generator) -> tuple[pd.DataFrame, pd.DataFrame]:
         """The trials in `normal` and in the other condition."""
@@ -63,12 +70,16 @@ class World:
         ease = parts(DIFFICULTY_SD, 0, DIFFICULTY_SD * bool(self.participants))
         ease += rng.normal(0, DIFFICULTY_SD, count)[scenes] + rng.normal(0, NOISE_SD, len(sets))
         ease += parts(self.by_class, self.by_apartment, self.by_participant) * (0.5 - sides)
-        ease += stats.norm.ppf(self.accuracy - self.effect * sides) * self._spread()
+        ease = ease / self._spread() + stats.norm.ppf(self.accuracy - self.effect * sides)
         columns = {"set_id": sets, "class_name": classes[sets], "apartment": apartments[scenes], "subject": who}
-        trials = pd.DataFrame(columns | {"correct": ease > 0})
+        trials = pd.DataFrame(columns | {"correct": ease > 0, "score": ease})
         if self.swapped:
             trials["pair_id"] = sets // 2
         return trials[sides == 0], trials[sides == 1]
+
+    def true_change(self) -> float:
+        ends = np.array([self.accuracy, self.accuracy - self.effect])
+        return float(np.diff(ends if self.column == "correct" else stats.norm.ppf(ends))[0])
 
     def _spread(self) -> float:
         varying = (self.by_class**2 + self.by_apartment**2 + self.by_participant**2) / 4
@@ -82,6 +93,8 @@ WORLDS = {
     "It varies by class; 8 classes": {"by_class": 1.5, "classes": 8, "sets_per_class": 8},
     "By class and apartment": {"by_class": 1.0, "by_apartment": 0.7},
     "By class and apartment; 756 sets": {"by_class": 1.0, "by_apartment": 0.7, "sets_per_class": 21},
+    "By class; 97% right in normal": {"by_class": 1.0, "accuracy": 0.97},
+    "By class and apartment; log-probability": {"by_class": 1.0, "by_apartment": 0.7, "column": "score"},
     "Swap design, by class": {"by_class": 1.5, "swapped": True},
     "24 people, by class and participant": {"by_class": 0.7, "by_participant": 1.0, "participants": 24},
 }
@@ -90,17 +103,51 @@ WORLDS = {
 def calibrate(world: World, experiments: int, seed: int = 0) -> tuple[float, float, float]:
     """The shares of experiments whose interval holds the effect, whose p is below alpha, and whose interval
     would hold it if it allowed for sets alone."""
-    rng, outcomes = np.random.default_rng(seed), []
+    rng, truth, outcomes = np.random.default_rng(seed), world.true_change(), []
     for _ in range(experiments):
         before, after = world.experiment(rng)
-        found = paired_change(before, after, "correct")
+        found = paired_change(before, after, world.column, share=world.column == "correct")
         assert found
-        means = [np.bincount(side.set_id, side.correct) / np.bincount(side.set_id) for side in (before, after)]
+        means = [np.bincount(side.set_id, side[world.column]) / np.bincount(side.set_id) for side in (before, after)]
         differences = means[1] - means[0]
-        naive = abs(differences.mean() + world.effect) <= 1.96 * differences.std(ddof=1) / math.sqrt(len(differences))
-        outcomes.append((found.change.low <= -world.effect <= found.change.high, found.change.p < ALPHA, naive))
+        naive = abs(differences.mean() - truth) <= 1.96 * differences.std(ddof=1) / math.sqrt(len(differences))
+        outcomes.append((*_judged(found.change, truth), naive))
     covered, significant, naive_covered = np.mean(outcomes, axis=0)
     return covered, significant, naive_covered
+
+
+def presence_experiment(
+    rng: np.random.Generator, change: float, classes: int = 36, each: int = 4
+) -> list[pd.DataFrame]:
+    """The four cells of the presence task. In an unlikely place d′ falls by `change` and the criterion rises by half
+    of it, and both vary by class."""
+    sets = np.arange(classes * each)
+    of_class, apartments = sets % classes, rng.integers(7, size=len(sets))
+    bias, bias_by_place, sight_by_place = rng.normal(0, [[DIFFICULTY_SD], [0.5], [0.5]], (3, classes))[:, of_class]
+    spread, cells = math.sqrt(2 * DIFFICULTY_SD**2 + NOISE_SD**2 + 0.5**2 / 4 + 0.5**2 / 16), []
+    for unlikely in (0, 1):
+        scenes, place = rng.normal(0, DIFFICULTY_SD, len(sets)), unlikely - 0.5
+        for side in (0.5, -0.5):
+            noise = bias + scenes + place * (bias_by_place + side * sight_by_place) + rng.normal(0, NOISE_SD, len(sets))
+            evidence = noise / spread + side * (PRESENCE_D_PRIME - change * unlikely) - change / 2 * unlikely
+            columns = {"subject": 0, "id": sets, "set_id": sets, "class_name": of_class, "apartment": apartments}
+            cells.append(pd.DataFrame(columns | {"yes": evidence > 0, "p_yes": special.expit(evidence)}))
+    return cells
+
+
+def calibrate_presence(change: float, experiments: int, seed: int = 0) -> dict[str, tuple[float, float]]:
+    """For each measure and basis, the shares of experiments whose interval holds the change, and with p below alpha."""
+    rng, outcomes = np.random.default_rng(seed), defaultdict(list)
+    for _ in range(experiments):
+        cells = presence_experiment(rng, change)
+        for basis, estimate in (("answers", detection.from_answers), ("P(yes)", detection.from_probabilities)):
+            for name, truth in (("d_prime", -change), ("criterion", change / 2)):
+                outcomes[f"{name} from {basis}"].append(_judged(estimate(cells, contrasts(name)[CHANGE]), truth))
+    return {name: tuple(np.mean(each, axis=0)) for name, each in outcomes.items()}
+
+
+def _judged(found: Estimate, truth: float) -> tuple[bool, bool]:
+    return found.low <= truth <= found.high, found.p < ALPHA
 
 
 def main(experiments: int) -> None:
@@ -110,6 +157,11 @@ def main(experiments: int) -> None:
         covered, power, naive = calibrate(World(0.1, **options), experiments)
         false_alarms = calibrate(World(0.0, **options), experiments, seed=1)[1]
         print(f"| {name} | {covered:.1%} | {naive:.1%} | {power:.1%} | {false_alarms:.1%} |", flush=True)
+    print("\n| d′ falls by 0.5, the criterion rises by 0.25 | Covered | Found | Found when there is none |")
+    print("|---|---|---|---|")
+    without = calibrate_presence(0.0, experiments, seed=1)
+    for name, (covered, power) in calibrate_presence(0.5, experiments).items():
+        print(f"| {name} | {covered:.1%} | {power:.1%} | {without[name][1]:.1%} |")
 
 
 if __name__ == "__main__":

@@ -95,7 +95,7 @@ def test_refusals_and_unclear_answers_stay_in_the_rates(presence):
     answers = ("Yes.", "I'm sorry, I can't help with that.", "Hmm.", None)
     responses = [Response("net", t.id, "presence", "w", answers[n // 4 % 4]) for n, t in enumerate(presence.targets)]
     run = mark_responses("net", "model", "presence", presence, responses)
-    assert {rate.value for rate in analyse_presence(run.trials).rates.values()} == {0.25}
+    assert [rate.value for rate in analyse_presence(run.trials).rates.values()] == [0.25, 0.25, 0] * 2
     assert "(300 refusal, 300 unclear and 300 missing)" in "\n".join(question_lines(run))
 
 

@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 
 from ocd_benchmarks.recognition.effects import effects_of
-from ocd_benchmarks.recognition.report import confounds
 from ocd_benchmarks.recognition.report.build import console_lines, write_run_report
 from ocd_benchmarks.recognition.sources.load import load_targets
+from ocd_benchmarks.reports import confounds
 from ocd_benchmarks.reports.conditions import with_cells
 from ocd_benchmarks.runs.format import Answer, make_run
 from ocd_benchmarks.runs.views import View
@@ -43,7 +43,7 @@ def test_each_effect_comes_as_rendered_and_with_the_same_target(data, tmp_path, 
     misplaced = effects[effects.condition == "co-occurrence"]
     assert misplaced[["same_target", "effect"]].to_numpy().tolist() == [[0, 80], [0, 90], [1, 50], [1, 70]]
     assert ((misplaced.low < misplaced.effect) & (misplaced.effect < misplaced.high) & (misplaced.low > 0)).all()
-    assert effects[effects.condition == "size ×2"][["same_target", "effect"]].to_numpy().tolist() == [[0, 0]] * 2
+    assert effects[effects.condition == "size"][["same_target", "effect"]].to_numpy().tolist() == [[0, 0]] * 2
     assert "net loses 50.0 points (95% interval" in page and "with the same target pixels" in page
     assert "it loses 80.0 points" in page and "left out: lime, plum" in page
     assert (tmp_path / "figures" / "views-net.png").exists()

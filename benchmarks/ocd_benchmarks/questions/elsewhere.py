@@ -85,7 +85,9 @@ def score_questions(
         if key in rows or question.asked not in FOLLOW_UPS
     ]
     details = {"answers": ", ".join(file.name for file in files)}
-    run = mark_responses(name, kind, asking.task, data, responses, details=details, view=asking.view)
+    run = mark_responses(
+        name, kind, asking.task, data, responses, details=details, notes=asking.notes(data), view=asking.view
+    )
     job = {"task": asking.task, "test_data": [data.fingerprint(), len(data)], "answers": list(map(file_hash, files))}
     with folders.claimed_for(out, job, overwrite=overwrite):
         return folders.finish(out, run)

@@ -17,10 +17,11 @@ from ocdgen.files import write_atomic
 QUESTION_TRIALS = "trials.csv"
 BASELINE_COLUMNS = ("by_centre", "by_largest", "by_random")
 """How often pointing at the image's centre, at its largest object, or at a random one would find the target."""
-NUMBER_COLUMNS = ("dose", "p_yes", *BASELINE_COLUMNS)
+IMAGE_MEASURES = ("size_dva", "luminance", "contrast")
+NUMBER_COLUMNS = ("dose", "p_yes", *BASELINE_COLUMNS, *IMAGE_MEASURES)
 COLUMNS = (
     *("subject", "id", "set_id", "pair_id", "class_name", "apartment", "condition", "dose", "dose_unit"),
-    *("asked", "wording", "answer", "verdict", "p_yes", *BASELINE_COLUMNS),
+    *("asked", "wording", "answer", "verdict", "p_yes", *BASELINE_COLUMNS, "room", *IMAGE_MEASURES),
 )
 VERDICTS = ("yes", "no", "right", "wrong", "refusal", "unclear", "missing")
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from ocd_benchmarks.questions import pointing
-from ocd_benchmarks.questions.format import QuestionRun, Response, trial_frame
+from ocd_benchmarks.questions.format import IMAGE_MEASURES, QuestionRun, Response, trial_frame
 from ocd_benchmarks.questions.reading import is_refusal, read_point, read_verdict
 from ocd_benchmarks.questions.trials import PRESENCE_CONDITIONS, WHOLE
 from ocd_benchmarks.questions.wordings import FOLLOW_UPS
@@ -51,6 +51,7 @@ def _trial(response: Response, target: Target, vocabulary: Vocabulary) -> dict[s
     return {
         **{column: getattr(target, column) for column in ("set_id", "class_name", "condition", "dose", "dose_unit")},
         **{column: getattr(response, column) for column in ("subject", "id", "asked", "wording", "p_yes")},
+        **{column: getattr(row, column) for column in ("room", *IMAGE_MEASURES)},
         "pair_id": row.pair_id or "",
         "apartment": str(row.apartment),
         "answer": response.answer or "",
@@ -70,8 +71,11 @@ def _verdict(response: Response, target: Target, vocabulary: Vocabulary) -> str:
         return read_verdict(answer, lambda clause: target.class_name in vocabulary.classes_in(clause))
     if response.asked == "out-of-place":
         return read_verdict(answer)
-    if point := read_point(answer, row.width, row.height):
+    named, point = vocabulary.classes_in(answer), read_point(answer, row.width, row.height)
+    if point and (response.asked == "where" or not named):
         return "right" if pointing.is_on_target(point, row) else "wrong"
-    if target.class_name in vocabulary.classes_in(answer):
+    if target.class_name in named:
         return "right"
-    return "refusal" if is_refusal(answer) else "wrong"
+    if is_refusal(answer):
+        return "refusal"
+    return "unclear" if response.asked == "where" and not named else "wrong"

@@ -57,7 +57,8 @@ def run_questions(
     _check_kind(adapter, asking.task)
     vocabulary = Vocabulary(data, adapter.labels)
     data = vocabulary.known_targets()
-    questions = asking.questions(data) if adapter.reads_questions else _without_words(asking, data)
+    bare = not adapter.follows_instructions
+    questions = asking.questions(data, bare=bare) if adapter.reads_questions else _without_words(asking, data)
     job = {
         "task": asking.task,
         "model": adapter.identity,
@@ -87,7 +88,7 @@ def run_questions(
             data,
             responses,
             details=details,
-            notes=[] if detects or adapter.reads_questions else [unasked],
+            notes=[*asking.notes(data), *([] if detects or adapter.reads_questions else [unasked])],
             view=asking.view,
             unnamed_classes=vocabulary.unknown,
         )

@@ -78,6 +78,8 @@ def findings(trials: pd.DataFrame) -> list[Finding]:
     asked, follow_ups = verdicts(trials), trials[trials.asked.isin(FOLLOW_UPS)]
     right = (follow_ups.verdict == "right").groupby([follow_ups.subject, follow_ups.id]).mean()
     asked = asked.join(right.rename("right"), on=["subject", "id"]) if len(right) else asked.assign(right=math.nan)
+    if len(right):
+        asked.loc[asked.yes & asked.right.isna(), "right"] = 0.0  # A yes with no follow-up found nothing.
     found = []
     for variant in in_order(asked, "variant"):
         own = asked[asked.variant == variant]

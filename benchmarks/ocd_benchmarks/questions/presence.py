@@ -1,5 +1,6 @@
 """Presence: hits and false alarms in each place, and whether the place moves sensitivity or bias."""
 
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 
@@ -8,7 +9,7 @@ import pandas as pd
 from ocd_benchmarks.questions.trials import PLACES, PRESENCE_CONDITIONS
 from ocd_benchmarks.statistics import detection
 from ocd_benchmarks.statistics.jackknife import Estimate, Floats
-from ocd_benchmarks.statistics.paired import share_of
+from ocd_benchmarks.statistics.paired import paired_change, share_of
 
 CHANGE = "change"
 """The unlikely place's measure minus the likely place's."""
@@ -47,6 +48,8 @@ def analyse_presence(trials: pd.DataFrame) -> Presence:
     for side, name in enumerate(("hits", "false_alarms")):
         likely, unlikely = (cells[conditions[side]] for conditions in PLACES.values())
         rates |= {(name, "likely"): share_of(likely, "yes"), (name, "unlikely"): share_of(unlikely, "yes")}
+        paired = paired_change(likely, unlikely, "yes")
+        rates[name, CHANGE] = paired.change if paired else Estimate(math.nan)
     by_basis = {"answers": _measures(list(cells.values()), detection.from_answers)}
     if has_probabilities(trials):
         graded = _measures(list(cells.values()), detection.from_probabilities)
@@ -60,18 +63,19 @@ def has_probabilities(trials: pd.DataFrame) -> bool:
     return bool(trials.p_yes.notna().all()) and trials.p_yes.nunique() > 2
 
 
+def contrasts(name: str) -> dict[str, detection.Contrast]:
+    """One of `MEASURES` in each place, and its change, from the z-scores of the four conditions."""
+    measure = MEASURES[name]
+    return {
+        "likely": lambda z: measure(z[0], z[1]),
+        "unlikely": lambda z: measure(z[2], z[3]),
+        CHANGE: lambda z: measure(z[2], z[3]) - measure(z[0], z[1]),
+    }
+
+
 def _measures(
     cells: list[pd.DataFrame], estimate: Callable[[list[pd.DataFrame], detection.Contrast], Estimate]
 ) -> Measures:
-    def contrasts(measure: Callable[[Floats, Floats], Floats]) -> dict[str, detection.Contrast]:
-        return {
-            "likely": lambda z: measure(z[0], z[1]),
-            "unlikely": lambda z: measure(z[2], z[3]),
-            CHANGE: lambda z: measure(z[2], z[3]) - measure(z[0], z[1]),
-        }
-
     return {
-        (name, place): estimate(cells, contrast)
-        for name, measure in MEASURES.items()
-        for place, contrast in contrasts(measure).items()
+        (name, place): estimate(cells, contrast) for name in MEASURES for place, contrast in contrasts(name).items()
     }

@@ -66,15 +66,24 @@ class Asking:
     def shown(self, data: TargetSet) -> list[Target]:
         return seen_as(data, self.view)
 
-    def questions(self, data: TargetSet) -> list[Question]:
+    def notes(self, data: TargetSet) -> list[str]:
+        """That some images could not be given the same target pixels, though the view asks for them."""
+        shown = self.shown(data) if self.view.same_target else []
+        count = sum(not each.matched for each in shown if each.condition not in ("normal", *WITHOUT_TARGET))
+        return [f"{count:,} images keep their own target pixels, as normal's do not fit them."] * bool(count)
+
+    def questions(self, data: TargetSet, *, bare: bool = False) -> list[Question]:
         """Every wording of each question, about every target.
 
         The follow-up is asked of `normal` too: otherwise its being asked would give the answer away.
+
+        Args:
+            bare: leave out the instruction, for a model that was trained on questions alone.
         """
         templates, questions = self.templates(), []
         for target, asked in itertools.product(self.shown(data), self.kinds):
             for wording in templates[asked].wordings:
-                text = f"{fill(wording, data.names[target.class_name])} {templates[asked].instruction}"
+                text = f"{fill(wording, data.names[target.class_name])} {'' if bare else templates[asked].instruction}"
                 questions.append(Question(target, asked, wording, text.strip()))
         return questions
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from ocd_benchmarks.reports.conditions import PAPER_CONDITIONS, in_order
+from ocd_benchmarks.reports.conditions import PAPER_CONDITIONS, baseline_of, comparisons, in_order
 from ocd_benchmarks.runs.targets import ALL_SIZES
 from ocd_benchmarks.statistics.bootstrap import Interval
 from ocd_benchmarks.statistics.correlation import pearson_interval
@@ -16,7 +16,6 @@ from ocd_benchmarks.statistics.jackknife import ALPHA
 from ocd_benchmarks.statistics.paired import PairedChange, holm, paired_change, share_of, smallest_detectable
 from ocdgen.measures import size_bin
 
-BASELINES = ("normal", "NC")
 SIZE_BINS = (ALL_SIZES, "small", "large", "1", "2", "3", "4")
 SUMMARY_COLUMNS = ("model", "condition", "size_bin", "n", "accuracy", "sem")
 CONDITION_COLUMNS = ("model", "condition", "sets", "n", "accuracy", "low", "high", "baseline")
@@ -29,11 +28,6 @@ PAIRED_COLUMNS = (
 def bins_in_order(names: Iterable[str]) -> list[str]:
     present = set(names)
     return [name for name in SIZE_BINS if name in present] + sorted(present - set(SIZE_BINS))
-
-
-def baseline_of(trials: pd.DataFrame) -> str | None:
-    """The condition that the others are compared with."""
-    return next((name for name in BASELINES if (trials.condition == name).any()), None)
 
 
 def accuracy_by(trials: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
@@ -75,17 +69,6 @@ def class_mean(trials: pd.DataFrame) -> tuple[float, float, int]:
     """Figure 5's measure: the mean of the per-class accuracies, its SEM, and the number of classes."""
     accuracies = trials.groupby("label").correct.mean().to_numpy()
     return float(accuracies.mean()), float(accuracies.std() / math.sqrt(len(accuracies))), len(accuracies)
-
-
-def comparisons(trials: pd.DataFrame) -> Iterator[tuple[dict[str, Any], pd.DataFrame, pd.DataFrame]]:
-    """For each variant in matched sets: its name and dose, the baseline's trials, and its own."""
-    matched = trials[trials.set_id != ""]
-    is_baseline = matched.condition == baseline_of(matched)
-    if is_baseline.any():
-        for variant in in_order(matched[~is_baseline], "variant"):
-            own = matched[matched.variant == variant]
-            about = {"condition": variant, "dose": own.dose.iloc[0], "dose_unit": own.dose_unit.iloc[0]}
-            yield about, matched[is_baseline], own
 
 
 def paired_changes(trials: pd.DataFrame) -> pd.DataFrame:

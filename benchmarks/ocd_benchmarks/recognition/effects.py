@@ -6,8 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from ocd_benchmarks.recognition.analysis import comparisons
-from ocd_benchmarks.reports.conditions import with_cells
+from ocd_benchmarks.reports.conditions import comparisons, with_cells
 from ocd_benchmarks.runs.format import VIEW_COLUMNS, Run
 from ocd_benchmarks.statistics.jackknife import Estimate
 from ocd_benchmarks.statistics.paired import holm, paired_change
@@ -23,8 +22,9 @@ DECIMALS = 6
 def effects_of(run: Run) -> pd.DataFrame:
     """The rows of `effects.csv`, with the run's main view first. Accuracies and effects are in points.
 
-    An effect is the baseline's result minus the condition's, so a loss is positive. With the same target pixels,
-    only images that really have them count. Holm's correction takes the conditions of one view as a family.
+    An effect is the baseline's result minus the condition's, so a loss is positive. Conditions are the cells of
+    `summary.csv`, so `size` pools the paper's factors. With the same target pixels, only images that really have
+    them count. Holm's correction takes the conditions of one view as a family.
     """
     rows = []
     for values, shown in with_cells(run.all_trials).groupby(list(VIEW_COLUMNS), sort=False, dropna=False):
@@ -36,7 +36,7 @@ def effects_of(run: Run) -> pd.DataFrame:
 
 
 def _effects_in(trials: pd.DataFrame, *, same_target: bool) -> Iterator[dict[str, Any]]:
-    for about, before, after in comparisons(trials):
+    for about, before, after in comparisons(trials, "cell"):
         after = after[after.matched] if same_target else after
         if found := paired_change(before, after, "correct"):
             scores = paired_change(before, after, "log_probability", share=False)

@@ -1,6 +1,8 @@
-"""How reports name and order the conditions and their doses."""
+"""How reports name, order and pair the conditions and their doses."""
 
 import math
+from collections.abc import Iterator
+from typing import Any
 
 import pandas as pd
 
@@ -9,6 +11,7 @@ from ocdgen.records import CONDITIONS
 
 CUT_AND_PASTE_CONDITIONS = ("NC", "CG", "IG", "MC")
 PAPER_CONDITIONS = (*CONDITIONS, *CUT_AND_PASTE_CONDITIONS)
+BASELINES = ("normal", "NC")
 WITHOUT_TARGET = ("no-target", "no-target-co-occurrence")
 
 
@@ -49,3 +52,24 @@ def cell_labels(trials: pd.DataFrame) -> dict[str, str]:
         named = dose_name(own.condition.iloc[0], first, own.dose_unit.iloc[0])
         labels[cell] = ", ".join([named, *(f"{dose:g}" for dose in others)])
     return labels
+
+
+def baseline_of(trials: pd.DataFrame) -> str | None:
+    """The condition that the others are compared with."""
+    return next((name for name in BASELINES if (trials.condition == name).any()), None)
+
+
+def comparisons(
+    trials: pd.DataFrame, column: str = "variant"
+) -> Iterator[tuple[dict[str, Any], pd.DataFrame, pd.DataFrame]]:
+    """For each `variant` or `cell` in matched sets: its name and dose, the baseline's trials, and its own.
+
+    A cell that pools several doses has none.
+    """
+    matched = trials[trials.set_id != ""]
+    is_baseline = matched.condition == baseline_of(matched)
+    if is_baseline.any():
+        for name in in_order(matched[~is_baseline], column):
+            own = matched[matched[column] == name]
+            dose = own.dose.iloc[0] if own.dose.nunique() == 1 else math.nan
+            yield {"condition": name, "dose": dose, "dose_unit": own.dose_unit.iloc[0]}, matched[is_baseline], own

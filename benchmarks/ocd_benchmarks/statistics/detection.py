@@ -86,8 +86,9 @@ def area_under_curve(signal: pd.DataFrame, noise: pd.DataFrame, column: str) -> 
 
 
 def _evidence(cell: pd.DataFrame) -> pd.DataFrame:
-    log_odds = special.logit(cell["p_yes"].clip(1 - SUREST, SUREST))
-    return cell.assign(evidence=log_odds.groupby(cell["id"]).transform("mean")).drop_duplicates("id")
+    log_odds = special.logit(cell["p_yes"].to_numpy(float).clip(1 - SUREST, SUREST))
+    _, firsts, images = np.unique(pd.factorize(cell["id"])[0], return_index=True, return_inverse=True)
+    return cell.iloc[firsts].assign(evidence=np.bincount(images, log_odds) / np.bincount(images))
 
 
 def _stacked(cells: Sequence[pd.DataFrame]) -> tuple[pd.DataFrame, np.ndarray, Floats]:

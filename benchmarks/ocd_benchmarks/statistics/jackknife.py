@@ -20,6 +20,7 @@ from ocd_benchmarks.statistics.bootstrap import CONFIDENCE
 
 ALPHA = 0.05
 GROUPINGS = {"classes": "class_name", "apartments": "apartment", "participants": "subject"}
+SAMPLING_COLUMNS = ("set_id", "pair_id", *GROUPINGS.values())
 FEWEST_GROUPS = {"classes": 3, "apartments": 5, "participants": 3}
 """Fewer count as fixed. Apartments differ least, so the spread between three or four is nearly all chance."""
 ROUNDING = 1e-12

@@ -8,7 +8,15 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 from scipy import optimize, stats
 
-from ocd_benchmarks.statistics.jackknife import ALPHA, Estimate, Sampling, cell_means, cell_terms, jackknife
+from ocd_benchmarks.statistics.jackknife import (
+    ALPHA,
+    SAMPLING_COLUMNS,
+    Estimate,
+    Sampling,
+    cell_means,
+    cell_terms,
+    jackknife,
+)
 
 POWER = 0.8
 
@@ -29,7 +37,8 @@ class PairedChange:
 
 def set_weights(trials: pd.DataFrame) -> NDArray[np.float64]:
     """Weights with which each set counts once, however many images and answers it has among `trials`."""
-    return 1 / trials.groupby("set_id")["set_id"].transform("size").to_numpy(float)
+    sets = pd.factorize(trials["set_id"])[0]
+    return 1 / np.bincount(sets)[sets]
 
 
 def share_of(trials: pd.DataFrame, column: str) -> Estimate:
@@ -49,18 +58,21 @@ def paired_change(before: pd.DataFrame, after: pd.DataFrame, column: str, *, sha
     For a `share`, the error allows for one more answer lost and one more gained, as Bonett and Price's interval
     does. Without that, a model at the ceiling would get an interval of no width.
     """
-    before, after = before[before[column].notna()], after[after[column].notna()]
-    before, after = before[before["set_id"].isin(after["set_id"])], after[after["set_id"].isin(before["set_id"])]
-    if before.empty:
+    needed = [name for name in dict.fromkeys([*SAMPLING_COLUMNS, column]) if name in before]
+    both, sides = pd.concat([before[needed], after[needed]]), np.repeat([0, 1], [len(before), len(after)])
+    values, (sets, names) = both[column].to_numpy(float), pd.factorize(both["set_id"])
+    known, cells = ~np.isnan(values), 2 * sets + sides
+    counts = np.bincount(cells[known], minlength=2 * len(names))
+    paired = counts.reshape(-1, 2).all(axis=1)
+    if not paired.any():
         return None
-    first, second = (side.groupby("set_id")[column].mean().astype(float) for side in (before, after))
-    differences, answers = second - first, min(independent_answers(before), independent_answers(after))
-    both = pd.concat([before, after])
-    sides = np.repeat([0, 1], [len(before), len(after)])
-    terms = cell_terms(sides, 2, np.concatenate([set_weights(before), set_weights(after)]), both[column])
+    kept = known & paired[sets]
+    both, sides, values, cells = both[kept], sides[kept], values[kept], cells[kept]
+    first, second = (np.bincount(cells, values, len(counts)) / np.maximum(counts, 1)).reshape(-1, 2)[paired].T
+    differences, answers = second - first, min(independent_answers(both[sides == side]) for side in (0, 1))
     found = jackknife(
         lambda sums: np.diff(cell_means(sums), axis=0)[0],
-        terms,
+        cell_terms(sides, 2, 1 / counts[cells], values),
         Sampling.of(both),
         unseen_variance=_unseen_variance(differences.mean(), answers) if share else 0.0,
         bounds=(-1, 1) if share else (-math.inf, math.inf),
@@ -71,7 +83,7 @@ def paired_change(before: pd.DataFrame, after: pd.DataFrame, column: str, *, sha
 
 def independent_answers(trials: pd.DataFrame) -> int:
     """One for each subject and set: a model's answers about one set are not so many chances to err."""
-    return len(trials.drop_duplicates(["subject", "set_id"]))
+    return len(set(zip(trials["subject"].tolist(), trials["set_id"].tolist(), strict=True)))
 
 
 def smallest_detectable(found: PairedChange, alpha: float = ALPHA) -> float:

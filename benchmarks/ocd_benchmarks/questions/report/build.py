@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ocd_benchmarks.questions.format import QuestionRun
 from ocd_benchmarks.questions.report import answers, out_of_place, presence
-from ocd_benchmarks.reports import folder
+from ocd_benchmarks.reports import confounds, folder
 from ocd_benchmarks.reports.conditions import with_cells
 from ocd_benchmarks.reports.page import Note, write_report
 
@@ -20,8 +20,13 @@ def write_question_report(runs: Sequence[QuestionRun], out: Path) -> Path:
     with folder.replacing_report(out):
         intro, sections = page.page_parts(runs, out)
         intro += [Note(f"{run.name}: {note}") for run in runs for note in answers.answer_notes(run)]
-        intro += [*folder.run_notes(runs), *folder.comparison_notes(runs)]
-        sections += [answers.answer_section(runs), folder.runs_section(runs)]
+        imbalance = confounds.imbalance(runs)
+        intro += [*folder.run_notes(runs), *confounds.confound_notes(imbalance), *folder.comparison_notes(runs)]
+        sections += [
+            answers.answer_section(runs),
+            confounds.confound_section(runs, imbalance),
+            folder.runs_section(runs),
+        ]
         title = folder.page_title(page.TITLE, runs)
         write_report(out / folder.PAGE, title, [section for section in sections if section.blocks], intro=intro)
     return out / folder.PAGE

@@ -18,6 +18,7 @@ from ocd_benchmarks.tables import write_table
 TITLE = "Presence"
 COLUMNS = ("model", "wording", "basis", "measure", "place", "value", "low", "high", "p")
 NAMES = {"hits": "Hits (%)", "false_alarms": "False alarms (%)", "d_prime": "d′", "criterion": "Criterion"}
+RATES = ("hits", "false_alarms")
 BASES = {"answers": "answers", "p_yes": "P(yes)"}
 VERDICTS = {
     (True, True): "both what {it} and what {expects}",
@@ -30,7 +31,8 @@ METHOD = (
     "is told from absent: what is seen. The criterion is how much evidence a yes needs: what is expected. It is higher "
     "for an observer who says no more readily. From answers, d′ = z(hits) − z(false alarms) and the criterion is "
     "−[z(hits) + z(false alarms)] / 2. From P(yes), or a detector's score, each z is a mean log-odds over the place's "
-    "pooled standard deviation, which still moves where every answer stays the same."
+    "pooled standard deviation, which still moves where every answer stays the same. The criterion lies midway "
+    "between present and absent, so it also rises when only the hits fall; false alarms show expectation alone."
 )
 
 
@@ -59,14 +61,14 @@ def page_parts(runs: Sequence[QuestionRun], out: Path) -> tuple[list[Block], lis
     ]
     write_table(out / "presence.csv", COLUMNS, records)
     rates = [
-        [name, place, *(style.with_limits(found.rates[key, place], style.percent) for key in ("hits", "false_alarms"))]
+        [name, NAMES[key], *(style.with_limits(found.rates[key, place], style.percent) for place in (*PLACES, CHANGE))]
         for name, found in results.items()
-        for place in PLACES
+        for key in RATES
     ]
     intro: list[Block] = [
         *(Headline(_headline(run, results[run.name])) for run in runs),
         _picture(results, style.figure_path(out, "presence")),
-        run_table(["Run", "Place", NAMES["hits"], NAMES["false_alarms"]], rates, "Yes rates, with 95% intervals."),
+        run_table(["Run", "Yes rate", "Likely place", "Unlikely place", "Change"], rates, "With 95% intervals."),
     ]
     return intro, [_detection_section(runs, results), _wording_section(runs, worded)]
 
@@ -118,7 +120,7 @@ def _wording_section(runs: Sequence[QuestionRun], worded: Mapping[str, Mapping[s
         [
             name,
             wording,
-            *(style.percent(sum(found.rates[key, place].value for place in PLACES) / 2) for key in list(NAMES)[:2]),
+            *(style.percent(sum(found.rates[key, place].value for place in PLACES) / 2) for key in RATES),
             *(style.with_limits(found.best[measure, CHANGE]) for measure in ("d_prime", "criterion")),
         ]
         for name, results in worded.items()
@@ -141,7 +143,7 @@ def _wording_section(runs: Sequence[QuestionRun], worded: Mapping[str, Mapping[s
 def _picture(results: Mapping[str, Presence], path: Path) -> Picture:
     with saved_figure(path, size=(style.PAGE_WIDTH_IN, 2.5)) as figure:
         for axes, (measure, title) in zip(figure.subplots(1, len(NAMES)), NAMES.items(), strict=True):
-            is_rate = measure in ("hits", "false_alarms")
+            is_rate = measure in RATES
             for index, found in enumerate(results.values()):
                 points = [(found.rates if is_rate else found.best)[measure, place] for place in PLACES]
                 x = [side + style.spread(index, len(results), 0.4) for side in (0, 1)]

@@ -15,7 +15,7 @@ from matplotlib.patches import Patch
 from ocd_benchmarks.recognition import analysis
 from ocd_benchmarks.recognition.report.opening import chance_of
 from ocd_benchmarks.reports import style
-from ocd_benchmarks.reports.conditions import CUT_AND_PASTE_CONDITIONS, cell_labels, in_order
+from ocd_benchmarks.reports.conditions import CUT_AND_PASTE_CONDITIONS, baseline_of, cell_labels, in_order
 from ocd_benchmarks.reports.figures import saved_figure
 from ocd_benchmarks.reports.page import MISSING, Block, Note, Picture, Section, Table, run_table
 from ocd_benchmarks.runs.format import Run
@@ -50,7 +50,7 @@ def condition_table(runs: Sequence[Run], path: Path) -> Table:
 
 def on_other_sets(row: dict[str, Any], run: Run) -> str:
     """For a condition that only some sets have, the baseline's accuracy in those, if it differs from that in all."""
-    baseline = analysis.baseline_of(run.trials)
+    baseline = baseline_of(run.trials)
     if math.isnan(row["baseline"]):
         return ""
     overall = run.trials[run.trials.condition == baseline].groupby("set_id").correct.mean().mean()

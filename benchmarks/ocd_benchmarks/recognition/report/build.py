@@ -16,13 +16,12 @@ from ocd_benchmarks.recognition.report import (
     accuracy,
     changes,
     classes,
-    confounds,
     consistency,
     effect,
     examples,
     opening,
 )
-from ocd_benchmarks.reports import folder, style
+from ocd_benchmarks.reports import confounds, folder, style
 from ocd_benchmarks.reports.conditions import with_cells
 from ocd_benchmarks.reports.folder import CONTENTS, PAGE, REPORT_FILES
 from ocd_benchmarks.reports.page import Block, Headline, Note, Section, write_report

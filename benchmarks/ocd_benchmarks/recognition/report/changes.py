@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 
 from ocd_benchmarks.recognition import analysis
 from ocd_benchmarks.reports import style
-from ocd_benchmarks.reports.conditions import in_order
+from ocd_benchmarks.reports.conditions import baseline_of, in_order
 from ocd_benchmarks.reports.figures import saved_figure
 from ocd_benchmarks.reports.page import MISSING, Block, Note, Picture, Section, run_table
 from ocd_benchmarks.runs.format import Run
@@ -29,7 +29,7 @@ def change_sections(runs: Sequence[Run], out: Path, prefix: str = "") -> list[Se
     if not changes:
         return []
     everything = pd.concat(run.trials for run in runs if run.name in changes)
-    baseline = analysis.baseline_of(everything)
+    baseline = baseline_of(everything)
     records: Any = pd.concat(table.assign(model=name) for name, table in changes.items()).to_dict("records")
     write_table(out / f"{prefix}paired.csv", ["model", *analysis.PAIRED_COLUMNS], records)
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 from ocd_benchmarks.recognition import analysis
 from ocd_benchmarks.reports import style
-from ocd_benchmarks.reports.conditions import cell_labels, in_order
+from ocd_benchmarks.reports.conditions import baseline_of, cell_labels, in_order
 from ocd_benchmarks.reports.figures import saved_figure
 from ocd_benchmarks.reports.page import Block, Picture, Section, Table
 from ocd_benchmarks.runs.format import Run
@@ -68,7 +68,7 @@ def _draw_classes(trials: pd.DataFrame, path: Path) -> Path:
 
     labels = cell_labels(trials)
     table = by(trials, "cell")[list(labels)].rename(columns=labels)
-    baseline = analysis.baseline_of(trials)
+    baseline = baseline_of(trials)
     if baseline:
         sizes = by(trials[trials.condition == baseline], "size_bin")
         names = {size: f"{baseline}, {style.bin_name(size)}" for size in analysis.bins_in_order(sizes.columns)}

@@ -8,10 +8,9 @@ import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.lines import Line2D
 
-from ocd_benchmarks.recognition import analysis
 from ocd_benchmarks.recognition.report.opening import leading_condition, main_view, view_name
 from ocd_benchmarks.reports import style
-from ocd_benchmarks.reports.conditions import WITHOUT_TARGET, in_order
+from ocd_benchmarks.reports.conditions import WITHOUT_TARGET, baseline_of, cell_labels
 from ocd_benchmarks.reports.figures import saved_figure
 from ocd_benchmarks.reports.page import Block, Picture, Section, Table
 from ocd_benchmarks.runs.format import Run
@@ -36,10 +35,10 @@ def effect_picture(runs: Sequence[Run], effects: Effects, path: Path) -> Picture
     shown = {name: main_view(table) for name, table in effects.items()}
     trials = pd.concat(run.trials for run in runs)
     present = set(pd.concat(shown.values()).condition)
-    variants = [name for name in in_order(trials, "variant") if name in present]
-    variants = [name for name in variants if name not in WITHOUT_TARGET] or variants
+    labels = {cell: label for cell, label in cell_labels(trials).items() if cell in present}
+    cells = [cell for cell in labels if cell not in WITHOUT_TARGET] or list(labels)
     series = [
-        (index, bool(same), rows[rows.condition.isin(variants)])
+        (index, bool(same), rows[rows.condition.isin(cells)])
         for index, table in enumerate(shown.values())
         for same, rows in table.groupby("same_target")
     ]
@@ -47,24 +46,24 @@ def effect_picture(runs: Sequence[Run], effects: Effects, path: Path) -> Picture
     if any(table.log_probability_effect.notna().any() for table in shown.values()):
         panels["log_probability_"] = "Log-probability of the true class lost"
     twice = any(same for _, same, _ in series)
-    with saved_figure(path, size=(style.PAGE_WIDTH_IN, 0.7 + len(variants) * (0.16 + 0.09 * len(series)))) as figure:
+    with saved_figure(path, size=(style.PAGE_WIDTH_IN, 0.7 + len(cells) * (0.16 + 0.09 * len(series)))) as figure:
         for axes, (prefix, label) in zip(style.panels(figure, len(panels), 2), panels.items(), strict=True):
             axes.axvline(0, color="black", linewidth=0.8)
             for place, (index, same, rows) in enumerate(series):
                 for row in rows.to_dict("records"):
-                    y = variants.index(row["condition"]) + style.spread(place, len(series), 0.7)
+                    y = cells.index(row["condition"]) + style.spread(place, len(series), 0.7)
                     values = [row[prefix + key] for key in ("effect", "low", "high")]
                     style.draw_interval(axes, values, y, style.run_style(index), filled=same)
-            style.label_rows(axes, variants)
+            style.label_rows(axes, [labels[cell] for cell in cells])
             axes.set_xlabel(label)
         if keys := _keys(list(shown), twice):
             style.add_keys(figure, keys)
-    return Picture(path, f"What is lost from {analysis.baseline_of(trials)} in each condition, with 95% intervals.")
+    return Picture(path, f"What is lost from {baseline_of(trials)} in each condition, with 95% intervals.")
 
 
 def effect_section(runs: Sequence[Run], effects: Effects, out: Path, prefix: str = "") -> Section:
     """The method, and a table of each run's effects."""
-    blocks: list[Block] = [METHOD.format(baseline=analysis.baseline_of(pd.concat(run.trials for run in runs)))]
+    blocks: list[Block] = [METHOD.format(baseline=baseline_of(pd.concat(run.trials for run in runs)))]
     if any(table.same_target.any() for table in effects.values()):
         blocks.append(SAME_TARGET)
     for run in (run for run in runs if run.name in effects):
@@ -72,7 +71,7 @@ def effect_section(runs: Sequence[Run], effects: Effects, out: Path, prefix: str
         if len(main_view(table)) < len(table):
             blocks.append(_view_picture(run.name, table, style.figure_path(out, f"{prefix}views", run.name)))
         caption = f"{run.name}, with 95% intervals. {scope_of(run.trials)} {prefix}effects.csv holds these numbers."
-        blocks.append(_table(table, in_order(run.trials, "variant"), caption))
+        blocks.append(_table(table, cell_labels(run.trials), caption))
     return Section("The effect of context", blocks)
 
 
@@ -84,12 +83,12 @@ def _keys(names: Sequence[str], twice: bool) -> list[Artist]:
     return keys + [Line2D([], [], color=colour, marker="o", mfc=fill, label=label) for label, fill in fills.items()]
 
 
-def _table(effects: pd.DataFrame, order: Sequence[str], caption: str) -> Table:
+def _table(effects: pd.DataFrame, labels: Mapping[str, str], caption: str) -> Table:
     def cells(row: dict[Any, Any]) -> dict[str, object]:
         scores = [row[f"log_probability_{key}"] for key in ("effect", "low", "high")]
         return {
             "View": view_name(row) or "plain",
-            "Condition": row["condition"],
+            "Condition": labels[row["condition"]],
             "Target": TARGETS[row["same_target"]],
             "Sets": row["sets"],
             "Points lost": style.interval(row["effect"], row["low"], row["high"], lambda value: style.number(value, 1)),
@@ -98,7 +97,7 @@ def _table(effects: pd.DataFrame, order: Sequence[str], caption: str) -> Table:
         }
 
     views = effects.groupby(["view", "margin", "blur"], sort=False, dropna=False).ngroup()
-    ranked = effects.assign(view_rank=views, rank=effects.condition.map(order.index))
+    ranked = effects.assign(view_rank=views, rank=effects.condition.map(list(labels).index))
     rows = [cells(row) for row in ranked.sort_values(["view_rank", "rank", "same_target"]).to_dict("records")]
     needless = {
         "View": views.max() == 0,

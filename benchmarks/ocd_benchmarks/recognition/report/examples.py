@@ -13,6 +13,7 @@ from matplotlib.patches import Rectangle
 from ocd_benchmarks.recognition import analysis
 from ocd_benchmarks.recognition.sources.load import load_targets
 from ocd_benchmarks.reports import style
+from ocd_benchmarks.reports.conditions import baseline_of
 from ocd_benchmarks.reports.figures import GREEN, RED, YELLOW, saved_figure
 from ocd_benchmarks.reports.page import Block, Note, Picture, Section
 from ocd_benchmarks.runs.format import Run
@@ -167,7 +168,7 @@ def _flip_blocks(run: Run, targets: dict[str, Target], path: Path) -> list[Block
     with saved_figure(path, size=(style.PAGE_WIDTH_IN * columns / 2, 1.75 * rows)) as figure:
         for index, row in enumerate(examples):
             sides = (
-                ("baseline_", f"{row['class_name']}, {analysis.baseline_of(run.trials)}"),
+                ("baseline_", f"{row['class_name']}, {baseline_of(run.trials)}"),
                 ("", row["variant"]),
             )
             for side, (key, title) in enumerate(sides):

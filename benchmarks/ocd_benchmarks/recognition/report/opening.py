@@ -7,7 +7,7 @@ import pandas as pd
 
 from ocd_benchmarks.recognition import analysis
 from ocd_benchmarks.reports import style
-from ocd_benchmarks.reports.conditions import WITHOUT_TARGET, in_order
+from ocd_benchmarks.reports.conditions import WITHOUT_TARGET, baseline_of, in_order
 from ocd_benchmarks.runs.format import Run
 
 CEILING = 0.95
@@ -77,7 +77,7 @@ def headline(run: Run, effects: pd.DataFrame, *, brief: bool = False) -> str:
 
 def range_warning(run: Run) -> str | None:
     """That the baseline's accuracy is near the ceiling or the floor, with the remedy."""
-    baseline = analysis.baseline_of(run.trials)
+    baseline = baseline_of(run.trials)
     if baseline is None:
         return None
     accuracy = analysis.accuracy_by(run.trials, ["condition"]).accuracy[baseline]

@@ -4,11 +4,10 @@ from collections.abc import Sequence
 
 import pandas as pd
 
-from ocd_benchmarks.recognition import analysis
 from ocd_benchmarks.reports import style
-from ocd_benchmarks.reports.conditions import WITHOUT_TARGET
+from ocd_benchmarks.reports.conditions import WITHOUT_TARGET, comparisons
+from ocd_benchmarks.reports.folder import Answered
 from ocd_benchmarks.reports.page import Block, Note, Section, Table
-from ocd_benchmarks.runs.format import Run
 from ocdgen.dataset.format import BALANCE
 
 MEASURES = {"luminance": "brightness", "contrast": "contrast", "size_dva": "size"}
@@ -26,14 +25,14 @@ REMEDIES = (
 )
 
 
-def imbalance(runs: Sequence[Run]) -> pd.DataFrame:
+def imbalance(runs: Sequence[Answered]) -> pd.DataFrame:
     """By variant: the shares of sets that are unlike `normal` in each measure, and the shift in rooms."""
     generated = [run.trials for run in runs if run.info.dataset.format == "ocdgen"]
     if not generated or not all(run.info.dataset.same_images(runs[0].info.dataset) for run in runs[1:]):
         return pd.DataFrame()
     images = pd.concat(generated).sort_values("luminance").drop_duplicates("id")
     rows = {}
-    for about, before, after in analysis.comparisons(images[~images.condition.isin(WITHOUT_TARGET)]):
+    for about, before, after in comparisons(images[~images.condition.isin(WITHOUT_TARGET)]):
         pairs = after.merge(before, on="set_id", suffixes=("", "_before")).dropna(subset="luminance")
         if len(pairs):
             sides = {key: pairs[[key, f"{key}_before"]].abs() for key in MEASURES}
@@ -68,7 +67,7 @@ def confound_notes(shares: pd.DataFrame) -> list[Note]:
     ]
 
 
-def confound_section(runs: Sequence[Run], shares: pd.DataFrame) -> Section:
+def confound_section(runs: Sequence[Answered], shares: pd.DataFrame) -> Section:
     if all(run.info.dataset.format != "ocdgen" for run in runs):
         return Section(TITLE, [])
     blocks: list[Block] = [f"Conditions can also differ in the target's light and contrast, and in rooms. {REMEDIES}"]
