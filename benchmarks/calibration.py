@@ -93,6 +93,7 @@ WORLDS = {
     "It varies by class; 8 classes": {"by_class": 1.5, "classes": 8, "sets_per_class": 8},
     "By class and apartment": {"by_class": 1.0, "by_apartment": 0.7},
     "By class and apartment; 756 sets": {"by_class": 1.0, "by_apartment": 0.7, "sets_per_class": 21},
+    "By class and apartment; 3 apartments": {"by_class": 1.0, "by_apartment": 0.7, "apartments": 3},
     "By class; 97% right in normal": {"by_class": 1.0, "accuracy": 0.97},
     "By class and apartment; log-probability": {"by_class": 1.0, "by_apartment": 0.7, "column": "score"},
     "Swap design, by class": {"by_class": 1.5, "swapped": True},

@@ -13,7 +13,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from ocd_benchmarks.statistics.bootstrap import CONFIDENCE, Interval
-from ocd_benchmarks.statistics.jackknife import FEWEST_GROUPS
+from ocd_benchmarks.statistics.jackknife import FEWEST_GROUPS, Sampling
 from ocdgen.seeding import stream
 
 RESAMPLES = 1000
@@ -90,13 +90,13 @@ def _kappa(observed: Vector, chance: Vector, weights: Vector) -> float:
 def _interval(kappa: Callable[[Vector], float], trials: pd.DataFrame) -> Interval:
     """`kappa` takes how often each trial is drawn.
 
-    Sets (or images, where there are none) and participants are resampled independently. This is Owen's pigeonhole
-    bootstrap, which errs on the wide side.
+    Sets (or swapped pairs, or images where there are no sets) and participants are resampled independently. This is
+    Owen's pigeonhole bootstrap, which errs on the wide side.
     """
     if trials.empty:
         return Interval(math.nan, math.nan, math.nan)
     estimate = kappa(np.ones(len(trials)))
-    clusters = _codes(trials["set_id"].where(trials["set_id"] != "", trials["id"]))
+    clusters = Sampling.of(trials.assign(set_id=trials["set_id"].where(trials["set_id"] != "", trials["id"]))).sets
     if clusters.max() == 0 or math.isnan(estimate):
         return Interval(estimate, math.nan, math.nan)
     rng, subjects = stream("error consistency"), _codes(trials["subject"])
@@ -105,7 +105,7 @@ def _interval(kappa: Callable[[Vector], float], trials: pd.DataFrame) -> Interva
         count = groups.max() + 1
         return np.bincount(rng.integers(count, size=count), minlength=count)[groups].astype(float)
 
-    several = subjects.max() + 1 >= FEWEST_GROUPS["participants"]
+    several = subjects.max() + 1 >= FEWEST_GROUPS
     values = np.array([kappa(drawn(clusters) * (drawn(subjects) if several else 1)) for _ in range(RESAMPLES)])
     if np.isnan(values).mean() > MOST_UNDEFINED:
         return Interval(estimate, math.nan, math.nan)

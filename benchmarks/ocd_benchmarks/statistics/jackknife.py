@@ -21,8 +21,8 @@ from ocd_benchmarks.statistics.bootstrap import CONFIDENCE
 ALPHA = 0.05
 GROUPINGS = {"classes": "class_name", "apartments": "apartment", "participants": "subject"}
 SAMPLING_COLUMNS = ("set_id", "pair_id", *GROUPINGS.values())
-FEWEST_GROUPS = {"classes": 3, "apartments": 5, "participants": 3}
-"""Fewer count as fixed. Apartments differ least, so the spread between three or four is nearly all chance."""
+FEWEST_GROUPS = 3
+"""One or two classes, apartments or participants say nothing of others, and count as fixed."""
 ROUNDING = 1e-12
 
 Codes = NDArray[np.intp]
@@ -85,7 +85,7 @@ class Sampling:
         if "pair_id" in trials:
             sets = sets.where(trials["pair_id"].fillna("") == "", trials["pair_id"])
         codes = {name: _codes(trials[column]) for name, column in GROUPINGS.items() if column in trials}
-        enough = {name: groups for name, groups in codes.items() if groups.max() + 1 >= FEWEST_GROUPS[name]}
+        enough = {name: groups for name, groups in codes.items() if groups.max() + 1 >= FEWEST_GROUPS}
         return cls(_codes(sets), enough)
 
 
@@ -93,8 +93,10 @@ def scope_of(trials: pd.DataFrame) -> str:
     """A sentence on what the intervals from these trials allow for."""
     groupings = Sampling.of(trials).groupings
     drawn = "".join(f", of {groups.max() + 1:,} {name}" for name, groups in groupings.items())
-    fixed = " and ".join(name for name in ("classes", "apartments") if name not in groupings)
-    sentence = f"Intervals and tests allow for the choice of sets{' and '.join(drawn.rsplit(', ', 1))}"
+    several = ("classes", "apartments", *["participants"] * (trials["subject"].nunique() > 1))
+    fixed = " and ".join(name for name in several if name not in groupings)
+    units = "pairs of swapped sets" if "pair_id" in trials and trials["pair_id"].fillna("").ne("").any() else "sets"
+    sentence = f"Intervals and tests allow for the choice of {units}{' and '.join(drawn.rsplit(', ', 1))}"
     return f"{sentence}; they hold for these {fixed} only." if fixed else f"{sentence}."
 
 
