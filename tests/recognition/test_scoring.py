@@ -1,4 +1,5 @@
 import json
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -10,6 +11,7 @@ from PIL import Image
 from scipy.io import savemat
 
 from ocd_benchmarks.recognition.labels import paper_labels, share_classes
+from ocd_benchmarks.recognition.scoring import score_predictions
 from ocd_benchmarks.recognition.sources.load import load_targets
 from ocd_benchmarks.runs.format import read_run
 from ocd_benchmarks.runs.targets import TargetSet
@@ -112,6 +114,38 @@ def test_every_listed_name_is_right_for_its_class():
         assert not entry.coco_name or name in vocabulary.classes_named(entry.coco_name)
 
 
+@pytest.mark.parametrize(
+    ("sentence", "named"),
+    [
+        ("It looks like a red Apple.", "apple"),
+        ("Not a mug, but a bowl", "dishbowl"),
+        ("A peach-coloured towel.", "towel"),
+        ("an apple-shaped candle", "candle"),
+        ("A candle shaped like an apple", "candle"),
+        ("A lime green mug next to a plate", "mug"),
+        ("A mouse pad.", None),
+        ("A mug or a bowl", None),
+    ],
+)
+def test_a_sentence_names_the_thing_and_not_what_describes_it(sentence, named):
+    data = TargetSet("ocdgen", Path(), (), {name: entry.names[0] for name, entry in catalog().items()})
+    assert Vocabulary(data).classes_in(sentence) == {named} - {None}
+
+
+def test_a_data_frame_scores_like_its_file_and_brings_log_probabilities(dataset, targets, tmp_path):
+    frame = pd.DataFrame({"id": [t.id for t in targets], "prediction": [t.class_name for t in targets]})
+    frame = frame.assign(true_score=np.float32(0.5)).set_index("id")
+    run = score_predictions(dataset, frame, tmp_path / "mine", sets=np.int64(1), labels=np.array(["mug", "pie"]))
+    assert (run.name, len(run.trials), run.info.unnamed_classes) == ("mine", 16, ["plate", "poundcake"])
+    assert run.trials.correct.all() and np.allclose(run.trials.log_probability, np.log(0.5), atol=1e-4)
+
+
+@pytest.mark.parametrize(("labels", "mug", "pie"), [("imagenet", 504, 964), ("coco", 47, 90)])
+def test_numbers_may_be_imagenets_or_cocos(score, targets, labels, mug, pie):
+    run = score([f"{t.id},{mug if t.class_name == 'mug' else pie}" for t in targets], "--labels", labels)
+    assert set(run.trials.class_name[run.trials.correct]) == ({"mug", "pie"} if labels == "imagenet" else {"mug"})
+
+
 def test_sentences_are_marked_and_unknown_words_are_wrong(score, targets):
     said = {"mug": "It looks like a red Cup.", "pie": "An apple pie on a plate", "plate": "Frisbee", "poundcake": "=?"}
     run = score([f"{t.id},{said[t.class_name]}" for t in targets], "--free-text", header="id,answer")
@@ -145,6 +179,16 @@ def test_a_prediction_for_a_crowd_is_passed_over(score, coco_file):
     file = coco_file(change=lambda coco: coco["annotations"][0].update(iscrowd=1))
     run = score([f"{n},{('cup', 'cake', 'zebra')[n % 3]}" for n in range(18)], data=file)
     assert run.trials.correct.sum() == len(run.trials) == 17 and "crowd" in run.info.notes[0]
+
+
+def test_masks_marked_as_crowds_and_invalid_boxes_can_be_scored(score, coco_file):
+    def brush(coco):
+        coco["annotations"] = [entry | {"iscrowd": 1} for entry in coco["annotations"]]
+        coco["annotations"][0]["bbox"] = None
+
+    file, lines = coco_file(change=brush), [f"{n},{('cup', 'cake', 'zebra')[n % 3]}" for n in range(18)]
+    score(lines, "--skip-invalid", data=file, fails="--keep-crowds")
+    assert list(score(lines, "--skip-invalid", "--keep-crowds", data=file).trials.correct) == [True] * 17
 
 
 def test_files_as_pandas_and_r_write_them(score, benchmarks, dataset, targets, tmp_path):
@@ -203,7 +247,7 @@ def test_a_null_in_the_authors_files_is_a_wrong_answer(benchmarks, coco_file, tm
 
 def test_pictures_written_for_elsewhere_come_back_in_their_views(benchmarks, dataset, targets, tmp_path):
     options = ("--data", dataset, "--view", "masked", "--blur", "0,3", "--same-target", "--sets", 1)
-    benchmarks("views", *options, "--out", tmp_path / "views")
+    printed = benchmarks("views", *options, "--out", tmp_path / "views").splitlines()[-1]
     lines = [json.loads(line) for line in (tmp_path / "views" / "questions.jsonl").read_text().splitlines()]
     by_colour = {(220, 40, 40): "a mug", (40, 200, 40): "a pie"}
     answers = [
@@ -214,7 +258,7 @@ def test_pictures_written_for_elsewhere_come_back_in_their_views(benchmarks, dat
     (tmp_path / "answers.jsonl").write_text("\n".join(map(json.dumps, answers)))
     flags = ("--predictions", tmp_path / "answers.jsonl", "--free-text", "--out", tmp_path / "out")
     benchmarks("score", "--data", dataset, *flags, fails="is of a further view")
-    benchmarks("score", *options, *flags)
+    benchmarks(*shlex.split(printed.replace("ANSWERS.jsonl", str(flags[1])))[1:], *flags[3:])
     run = read_run(tmp_path / "out")
     assert (len(run.trials), run.trials.correct.mean(), run.other_trials.correct.mean()) == (32, 0.5, 0.5)
     assert run.info.view.label == "masked, same target" and set(run.other_trials.blur) == {3}

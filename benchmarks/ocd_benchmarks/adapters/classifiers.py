@@ -12,13 +12,11 @@ from ocd_benchmarks.adapters.interface import Reply
 from ocd_benchmarks.adapters.names import is_hub_name
 from ocd_benchmarks.adapters.networks import Network, loading
 from ocd_benchmarks.devices import Hardware
+from ocd_benchmarks.runs.label_sets import SAME_LABELS_SHARE
 from ocd_benchmarks.runs.targets import TargetSet
 from ocd_benchmarks.runs.vocabulary import Vocabulary
 from ocd_models.zero_shot import ZeroShot
 from ocdgen.errors import OcdError
-
-SAME_LABELS_SHARE = 0.9
-"""Labels are ImageNet's if so many of them start as its own do. Published lists differ in a few."""
 
 
 class Classifier(Network):

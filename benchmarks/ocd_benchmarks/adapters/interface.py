@@ -45,6 +45,8 @@ class Adapter:
     """Facts for the report."""
     identity: str
     """A hash of all that decides the replies, so that saved ones are never taken for another model's."""
+    may_change_unseen: bool = False
+    """True where `identity` cannot cover it all, as for a function that loads weights or calls a service."""
     default_view: ViewKind
     labels: Sequence[str] | None = None
     """All that the model can answer, where that is a fixed list."""

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from ocd_benchmarks.adapters.interface import LOWEST_DETECTION_SCORE, Detection, Reply
@@ -10,12 +10,19 @@ from ocd_benchmarks.runs.format import Answer, log_score
 from ocd_benchmarks.runs.showing import shown_box
 from ocd_benchmarks.runs.targets import Box, Target
 from ocd_benchmarks.runs.vocabulary import Vocabulary
+from ocdgen.errors import OcdError
 
 MIN_BOX_IOU = 0.5
 """A detection is at the target if their boxes overlap so much, as in PASCAL VOC."""
 DETECTION_THRESHOLD = 0.5
 ROUNDING = 1e-3
 """How far past 0 or 1 a probability may lie. Summing in float32 or float16 gives such values."""
+OTHER_BOX_FORMS: dict[str, Callable[..., Box]] = {
+    "two corners": lambda left, top, right, bottom: (left, top, right - left, bottom - top),
+    "a centre and a size": lambda x, y, width, height: (x - width / 2, y - height / 2, width, height),
+}
+SUSPECT_SHARE, SUSPECT_COUNT, SUSPECT_FACTOR = 0.1, 3, 3
+"""Boxes are in another form if, read so, they meet this share and count of targets, and so many times more."""
 LISTED_ANSWERS = 10
 LISTED_LENGTH = 60
 
@@ -38,7 +45,14 @@ class Marker:
     def mark(self, targets: Sequence[Target], replies: Sequence[Reply]) -> list[Answer]:
         """Scores are probabilities if all of them lie between 0 and 1, and otherwise logits."""
         logits = not all(is_probability(score) for reply in replies for score in (reply.scores or {}).values())
-        return [self._mark(target, reply, logits) for target, reply in zip(targets, replies, strict=True)]
+        answers = [self._mark(target, reply, logits) for target, reply in zip(targets, replies, strict=True)]
+        if any(reply.detections is not None for reply in replies):
+            return [self._as_miss(answer) if answer.outcome == "no-answer" else answer for answer in answers]
+        return answers
+
+    def _as_miss(self, answer: Answer) -> Answer:
+        """A detector that gives no answer has found nothing, and that trial has a score like any other."""
+        return replace(answer, outcome="miss", true_score=0.0, log_probability=log_score(0, LOWEST_DETECTION_SCORE))
 
     def _mark(self, target: Target, reply: Reply, logits: bool) -> Answer:
         blank = Answer(self.subject, target.id, "", False, view=target.view, matched=target.matched)
@@ -94,6 +108,36 @@ def box_iou(first: Box, second: Box) -> float:
     if across <= 0 or down <= 0:
         return 0.0
     return across * down / (first[2] * first[3] + second[2] * second[3] - across * down)
+
+
+def checked_threshold(threshold: float | None) -> float:
+    """A detector's threshold as given, or the default."""
+    if threshold is not None and not 0 <= threshold <= 1:
+        raise OcdError(f"--threshold is {threshold:g}. Give a score from 0 to 1.")
+    return DETECTION_THRESHOLD if threshold is None else float(threshold)
+
+
+def check_box_form(targets: Sequence[Target], replies: Sequence[Reply], threshold: float) -> None:
+    """Refuse a user's detections whose boxes are plainly not COCO's, since every one would count as a miss."""
+    boxes = [[found.box for found in reply.detections or () if found.score >= threshold] for reply in replies]
+
+    def targets_met(read: Callable[..., Box]) -> int:
+        pairs = zip(map(shown_box, targets), boxes, strict=True)
+        return sum(any(box_iou(read(*box), wanted) >= MIN_BOX_IOU for box in found) for wanted, found in pairs)
+
+    least = max(SUSPECT_COUNT, SUSPECT_SHARE * len(targets), SUSPECT_FACTOR * targets_met(lambda *box: box))
+    forms = [form for form, read in OTHER_BOX_FORMS.items() if targets_met(read) >= least]
+    if any(boxes) and all(is_probability(side) for found in boxes for box in found for side in box[2:]):
+        forms = ["fractions of the image"]
+    if forms:
+        raise OcdError(f"The detections' boxes seem to be {forms[0]}. Give x, y, width and height in pixels.")
+
+
+def detection_details(replies: Sequence[Reply], threshold: float) -> dict[str, str]:
+    """What a report says of how detections were marked, if there are any."""
+    if all(reply.detections is None for reply in replies):
+        return {}
+    return {"a detection counts": f"from a score of {threshold:g} and an IoU of {MIN_BOX_IOU:g}"}
 
 
 def unanswered_notes(answers: Sequence[Answer]) -> list[str]:

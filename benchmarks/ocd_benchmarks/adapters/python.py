@@ -1,22 +1,22 @@
 """A user's own function as a model, which may also call one that is hosted elsewhere."""
 
 import hashlib
-import importlib.util
 import inspect
 import json
 import math
 import sys
-import traceback
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import nullcontext
 from typing import Any
+
+import pandas as pd
 
 from ocd_benchmarks.adapters.interface import Adapter, Detection, Reply
 from ocd_benchmarks.adapters.marking import is_probability
 from ocd_benchmarks.adapters.names import model_name, split_function
+from ocd_benchmarks.adapters.user_file import UserFile
 from ocd_benchmarks.runs.showing import Shown
-from ocd_benchmarks.runs.targets import TargetSet, file_hash
+from ocd_benchmarks.runs.targets import TargetSet
 from ocdgen.errors import OcdError
 
 SHOWN_LENGTH = 80
@@ -34,17 +34,18 @@ class PythonFunction(Adapter):
     kind = "python"
     default_view = "whole"
     batch_size = 8
+    may_change_unseen = True
 
     def __init__(self, source: str | Predict, data: TargetSet, labels: Sequence[str] | None = None) -> None:
-        self._file: Path | None = None
+        self._file: UserFile | None = None
         if callable(source):
             self._predict, self.name = source, getattr(source, "__name__", type(source).__name__)
             self._called, code = self.name, _source_of(source)
         else:
-            self._file, function = split_function(source)
-            self._called, code = f"{self._file.name}:{function}", file_hash(self._file)
-            self.name = model_name("python", source)
-            self._predict = self._import(self._file, function)
+            path, function = split_function(source)
+            self._file, self.name = UserFile(path), model_name("python", source)
+            self._predict = self._file.function(function)
+            self._called, code = f"{path.name}:{function}", self._file.code_hash
         self.labels, self._classes = labels, list(labels or data.indexed or data.classes)
         self._parameters = inspect.signature(getattr(self._predict, "forward", self._predict)).parameters
         self.reads_questions = "questions" in self._parameters
@@ -54,79 +55,54 @@ class PythonFunction(Adapter):
     def answer(self, pictures: Sequence[Shown], questions: Sequence[str]) -> list[Reply]:
         offered = {"classes": list(self._classes), "questions": list(questions)}
         wanted = {name: value for name, value in offered.items() if name in self._parameters}
-        with self._users_code():
-            results = _plain(self._predict([shown.image for shown in pictures], [s.box for s in pictures], **wanted))
+        with self._file.running() if self._file else nullcontext():
+            results = self._predict([shown.image for shown in pictures], [s.box for s in pictures], **wanted)
+            results = results.to_dict("records") if isinstance(results, pd.DataFrame) else _plain(results)
             results = list(results) if isinstance(results, Iterator) else results
         if not isinstance(results, list | tuple) or len(results) != len(pictures):
             raise OcdError(
                 f"{self._called} returned {_shortened(results)} for {len(pictures)} images. "
                 "Return a list with one answer for each image."
             )
-        return [self._checked_reply(_plain(result)) for result in results]
+        return [self._checked_reply(result) for result in results]
 
     def _checked_reply(self, result: Any) -> Reply:
         try:
-            return self._reply(result)
+            return self._reply(result.to_dict() if isinstance(result, pd.Series) else _plain(result))
         except (TypeError, ValueError, LookupError):
             raise OcdError(
                 f"{self._called} answered {_shortened(result)}. Give, for each image, a name or a sentence, None, "
                 f"scores by name, {len(self._classes)} scores in the order of `classes` or an index into it, "
-                "or a list of detections with label, score (0 to 1) and box."
+                "or a list of detections with label (a name), score (0 to 1) and box."
             ) from None
 
     def _reply(self, result: Any) -> Reply:
-        if result is None or isinstance(result, str):
-            return Reply(result)
+        if result is None or result is pd.NA or (isinstance(result, float) and math.isnan(result)):
+            return Reply()
+        if isinstance(result, str):
+            return Reply(result.encode(errors="replace").decode())  # JSON cannot hold half of a surrogate pair.
         if isinstance(result, bool):
             return Reply("yes" if result else "no")
         if isinstance(result, int):
-            return Reply(dict(enumerate(self._classes))[result])
+            return Reply(self._label(result))
         if isinstance(result, Mapping) and "answer" in result:
             p_yes = result.get("p_yes")
             return Reply(self._reply(_plain(result["answer"])).text, None if p_yes is None else _probability(p_yes))
         if isinstance(result, Mapping):
-            return Reply(scores={str(label): _score(score) for label, score in result.items()})
+            return Reply(scores={self._label(label): _score(score) for label, score in result.items()})
         if all(isinstance(entry, Mapping) and "box" in entry for entry in result):
             return Reply(detections=[_detection(entry) for entry in result])
         if all(isinstance(entry, Mapping) for entry in result):
-            return Reply(scores={str(entry["label"]): _score(entry["score"]) for entry in result})
-        return Reply(scores=dict(zip(self._classes, map(_score, result), strict=True)))
+            return Reply(scores={self._label(entry["label"]): _score(entry["score"]) for entry in result})
+        scores: dict[str, float] = {}
+        for label, score in zip(self._classes, map(_score, result), strict=True):
+            scores[label] = max(score, scores.get(label, score))
+        return Reply(scores=scores)
 
-    def _import(self, file: Path, function: str) -> Predict:
-        spec = importlib.util.spec_from_file_location(file.stem, file)
-        if not (file.is_file() and spec and spec.loader):
-            raise OcdError(f"There is no Python file at {file}. Give FILE.py:FUNCTION, such as mine.py:predict.")
-        module = importlib.util.module_from_spec(spec)
-        # Dataclasses and pickle look a module up by its name. One that is already imported keeps its place.
-        registered = sys.modules.setdefault(spec.name, module) is module
-        try:
-            with self._users_code():
-                exec(compile(file.read_bytes(), file, "exec"), vars(module))  # A .pyc file can be stale.
-        finally:
-            if registered:
-                sys.modules.pop(spec.name, None)
-        if not callable(predict := getattr(module, function, None)):
-            raise OcdError(f"{file} has no function {function!r}. Define {function}(images, boxes) there.")
-        return predict
-
-    @contextmanager
-    def _users_code(self) -> Iterator[None]:
-        """A file can import its neighbours, and whatever it raises becomes one line that says where."""
-        if self._file is None:
-            yield
-            return
-        folder = str(self._file.parent)
-        sys.path.insert(0, folder)
-        try:
-            yield
-        except (Exception, SystemExit) as error:
-            own = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(self._file)]
-            where = f"{self._file.name}, line {own[-1].lineno}" if own else self._called
-            problem = " ".join(f"{type(error).__name__}: {error}".split())
-            raise OcdError(f"{where}: {problem}. Correct that, and run the command again.") from error
-        finally:
-            with suppress(ValueError):
-                sys.path.remove(folder)
+    def _label(self, label: Any) -> str:
+        """A name, or an index into the classes."""
+        label = _plain(label)
+        return label if isinstance(label, str) else dict(enumerate(self._classes))[label]
 
 
 def _source_of(function: Predict) -> str:
@@ -155,7 +131,12 @@ def _probability(value: Any) -> float:
 
 
 def _detection(entry: Mapping[str, Any]) -> Detection:
-    """The box is x, y, width and height, or named corners as in transformers' pipeline."""
+    """The box is x, y, width and height, or named corners as in transformers' pipeline.
+
+    The label must be a name, since detectors number COCO's classes in two ways.
+    """
+    if not isinstance(entry["label"], str):
+        raise TypeError
     box = _plain(entry["box"])
     if isinstance(box, Mapping):
         box = box["xmin"], box["ymin"], box["xmax"] - box["xmin"], box["ymax"] - box["ymin"]

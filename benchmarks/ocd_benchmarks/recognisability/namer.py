@@ -4,6 +4,7 @@ import hashlib
 import itertools
 import json
 from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,7 +12,7 @@ import numpy as np
 import torch
 from PIL import Image
 
-from ocd_benchmarks.devices import pick_device
+from ocd_benchmarks.devices import own_torch_state, pick_device
 from ocd_benchmarks.runs.generated import target_of
 from ocd_benchmarks.runs.pictures import box_problem
 from ocd_benchmarks.runs.showing import show
@@ -58,10 +59,11 @@ class Namer:
     ) -> None:
         self._names, self._device, self._bfloat16 = sorted(set(names)), pick_device(device), bfloat16
         try:
-            net = ZeroShot(self._names, model)
+            with own_torch_state(self._device):
+                net = ZeroShot(self._names, model)
         except ModelError as error:
             raise OcdError(str(error).replace("--weights", "--model")) from None
-        self._key = json.dumps([digest([net]), self._names, self._device.type, bfloat16]).encode()
+        self._key = json.dumps([digest([net]), self._names, self._device.type, bfloat16, net.mean, net.std]).encode()
         self._net = net.to(self._device)
 
     def score(self, pictures: Iterable[Image.Image]) -> Iterator[Scores]:
@@ -76,10 +78,12 @@ class Namer:
         key = hashlib.sha256(self._key + pixels.tobytes()).hexdigest()
         path = cache_folder() / f"judge-{CACHE_VERSION}" / f"{key}.json"
         try:
-            return json.loads(path.read_bytes())
-        except (OSError, ValueError):
-            logits = self._logits(pixels)
-        write_atomic(path, json.dumps(logits))
+            return np.array(json.loads(path.read_bytes()), float).reshape(len(pixels), len(self._names)).tolist()
+        except (OSError, ValueError, TypeError):
+            with own_torch_state(self._device):
+                logits = self._logits(pixels)
+        with suppress(OSError):  # A cache that is full or read-only costs time, and no more.
+            write_atomic(path, json.dumps(logits))
         return logits
 
     @torch.inference_mode()

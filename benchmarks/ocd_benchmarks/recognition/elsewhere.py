@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import shutil
 from collections.abc import Sequence
 from pathlib import Path
@@ -11,8 +12,8 @@ from ocd_benchmarks.recognition.recipes import Testing
 from ocd_benchmarks.recognition.splits import checked, load_test
 from ocd_benchmarks.runs.exporting import PICTURES, write_pictures
 from ocd_benchmarks.runs.showing import seen_as, shown_box
-from ocd_benchmarks.runs.targets import Target, TargetSet
-from ocd_benchmarks.runs.views import View, views_for
+from ocd_benchmarks.runs.targets import Target, TargetSet, as_paths
+from ocd_benchmarks.runs.views import View, default_kind, views_for
 from ocdgen.errors import OcdError
 from ocdgen.files import claimed, write_atomic
 
@@ -21,6 +22,7 @@ VIEWS_FILE = "views.json"
 VIEWS_VERSION = 1
 DEFAULT_VIEW = "marked"
 VIEW_MARK = "@"
+DATA_OPTIONS = ("dataset", "images", "condition", "sets", "skip_invalid", "keep_crowds", "box_format")
 
 
 def write_views(
@@ -56,9 +58,28 @@ def write_views(
     return out / QUESTIONS_FILE
 
 
+def scoring_command(testing: Testing, answers: str) -> str:
+    """The command that scores the answers to what `write_views` wrote, and records how they were shown."""
+    views = views_elsewhere(testing)
+    margins, blurs = dict.fromkeys(view.margin for view in views), dict.fromkeys(view.blur or 0 for view in views)
+    options = {
+        **{name: getattr(testing, name) for name in DATA_OPTIONS},
+        "view": views[0].kind,
+        "margin": any(margin != 1 for margin in margins) and ",".join(f"{margin:g}" for margin in margins),
+        "blur": any(blurs) and ",".join(map(str, blurs)),
+        "same_target": views[0].same_target,
+    }
+    words = [word for path in as_paths(testing.data) for word in ("--data", str(path))]
+    for name, value in options.items():
+        if value:
+            words += [f"--{name.replace('_', '-')}", *([] if value is True else [str(value)])]
+    return shlex.join(["benchmarks", "score", "--free-text", "--predictions", answers, *words])
+
+
 def views_elsewhere(testing: Testing) -> list[View]:
     """As `Testing.views`, but with the same target only when that is asked for."""
-    return views_for(testing.view or DEFAULT_VIEW, testing.margin, testing.blur, bool(testing.same_target))
+    kind = testing.view or default_kind(DEFAULT_VIEW, testing.margin)
+    return views_for(kind, testing.margin, testing.blur, bool(testing.same_target))
 
 
 def trials_by_id(data: TargetSet, views: Sequence[View]) -> dict[str, Target]:

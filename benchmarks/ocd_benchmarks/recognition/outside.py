@@ -8,14 +8,21 @@ from typing import Any
 
 from ocd_benchmarks.adapters.asking import REPLIES_FILE, Query, ask
 from ocd_benchmarks.adapters.load import load_adapter
-from ocd_benchmarks.adapters.marking import DETECTION_THRESHOLD, MIN_BOX_IOU, Marker, unanswered_notes
+from ocd_benchmarks.adapters.marking import (
+    Marker,
+    check_box_form,
+    checked_threshold,
+    detection_details,
+    unanswered_notes,
+)
 from ocd_benchmarks.adapters.names import naming_question
 from ocd_benchmarks.adapters.python import Predict
+from ocd_benchmarks.plain_values import whole
 from ocd_benchmarks.recognition import folders
 from ocd_benchmarks.recognition.recipes import Testing
 from ocd_benchmarks.recognition.splits import checked, load_test
 from ocd_benchmarks.runs.format import Run, make_run
-from ocd_benchmarks.runs.label_sets import read_labels
+from ocd_benchmarks.runs.label_sets import Labels, read_labels
 from ocd_benchmarks.runs.showing import picture_key, seen_as
 from ocd_benchmarks.runs.vocabulary import Vocabulary
 from ocdgen.errors import OcdError, pick
@@ -29,9 +36,9 @@ def run_outside_model(
     out: str | Path,
     testing: Testing | None = None,
     *,
-    labels: str | Path | None = None,
+    labels: Labels | None = None,
     question: str | None = None,
-    threshold: float = DETECTION_THRESHOLD,
+    threshold: float | None = None,
     processor: Mapping[str, Any] | None = None,
     batch_size: int | None = None,
     name: str | None = None,
@@ -43,20 +50,24 @@ def run_outside_model(
 
     Args:
         source: see `load_adapter`, also for `model` and `processor`.
-        labels: what the model can answer: `coco`, `coco-stuff`, `imagenet`, or a file with a label a line.
+        labels: what the model can answer: `coco`, `coco-stuff`, `imagenet`, a file with a label a line, or a list.
         question: for a model that reads one. It may hold `{classes}` and `{box}`.
-        threshold: the lowest score at which a detector has found something.
+        threshold: the lowest score at which a detector has found something; 0.5 by default.
     """
     testing, out = testing or Testing(), Path(out)
     test = load_test(testing)
-    if testing.view:
-        testing.views(test)  # Refuses wrong options before a download.
+    testing.views(test)  # Refuses wrong options before a download.
+    lowest_score = checked_threshold(threshold)
+    if batch_size is not None and (batch_size := whole("--batch-size", batch_size)) < 1:
+        raise OcdError(f"--batch-size is {batch_size}. Give 1 or more.")
     hardware = {"device": testing.device, "mixed_precision": testing.mixed_precision}
-    listed = read_labels(labels) if labels else None
+    listed = None if labels is None else read_labels(labels)
     adapter = load_adapter(source, model, test, **hardware, labels=listed, view=testing.view, processor=processor)
     adapter.batch_size = batch_size or adapter.batch_size
     if question and not adapter.reads_questions:
         raise OcdError(f"{adapter.name} takes no questions. Leave out --question.")
+    if threshold is not None and adapter.kind not in ("detector", "python"):
+        raise OcdError(f"{adapter.name} is not a detector. Leave out --threshold.")
     vocabulary = Vocabulary(test, adapter.labels)
     test = checked(vocabulary.known_targets(), testing)
     views = testing.views(test, adapter.default_view)
@@ -68,17 +79,18 @@ def run_outside_model(
         "test_data": hashlib.sha256("".join(map(picture_key, test.targets)).encode()).hexdigest()[:16],
         "views": [view.label for view in views],
         "question": question,
-        "threshold": threshold,
+        "threshold": lowest_score,
     }
     with folders.claimed(out, job, overwrite=overwrite):
         replies = ask(adapter, queries, out, fresh=overwrite, show_progress=testing.show_progress)
-        marker = Marker(name or adapter.name, vocabulary, adapter.kind == "vision-language", threshold)
+        if adapter.kind == "python":
+            check_box_form(targets, replies, lowest_score)
+        marker = Marker(name or adapter.name, vocabulary, adapter.kind == "vision-language", lowest_score)
         answers = marker.mark(targets, replies)
         details = {**adapter.details, **{f"processor's {key}": value for key, value in (processor or {}).items()}}
         if adapter.reads_questions:
             details["question"] = question or queries[0].question
-        if any(reply.detections is not None for reply in replies):
-            details["a detection counts"] = f"from a score of {threshold:g} and an IoU of {MIN_BOX_IOU:g}"
+        details |= detection_details(replies, lowest_score)
         run = make_run(
             marker.subject,
             "model",
@@ -92,7 +104,7 @@ def run_outside_model(
             name_given=bool(name),
         )
         run = folders.finish(out, run)
-        if adapter.kind == "python":
+        if adapter.may_change_unseen:
             (out / REPLIES_FILE).unlink()  # What a function loads or calls may have changed by the next run.
         return run
 

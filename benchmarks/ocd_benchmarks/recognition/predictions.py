@@ -7,13 +7,14 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
 from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 
 from ocd_benchmarks.adapters.interface import Detection, Reply
 from ocd_benchmarks.adapters.marking import is_probability
 from ocd_benchmarks.recognition.sources.coco_file import CocoFile, Id, read_coco
 from ocd_benchmarks.runs.answer_files import read_answer_rows, rows_of
-from ocd_benchmarks.runs.label_sets import coco_stuff
+from ocd_benchmarks.runs.label_sets import coco_stuff, is_coco, is_imagenet
 from ocd_benchmarks.runs.targets import Box, TargetSet
 from ocd_benchmarks.tables import DEFAULT_LIMIT_MB, Row
 from ocdgen.dataset.format import ANNOTATIONS
@@ -21,8 +22,10 @@ from ocdgen.errors import OcdError, first_problem, pick
 from ocdgen.files import read_json
 
 ANSWER_COLUMNS = ("prediction", "answer")
-OPTIONAL_COLUMNS = (*ANSWER_COLUMNS, "probability")
+OPTIONAL_COLUMNS = (*ANSWER_COLUMNS, "probability", "true_score")
 AUTHORS_FIELDS = ("id", "correct", "class number", "class", "predicted number", "predicted class")
+FRAME = Path("the data frame")
+"""What messages call predictions that come from no file."""
 NUMBERINGS = ("index", "category")
 _WHOLE_NUMBER = re.compile(r"\d{1,18}([.,]0+)?|\d(\.\d+)?e\+?\d\d?", re.ASCII | re.IGNORECASE)
 """Also as pandas writes a column with gaps (`3.0`), and as R writes 100000 (`1e+05`)."""
@@ -36,6 +39,7 @@ class Guess:
     id: str
     reply: Reply
     probability: float | None = None
+    true_score: float | None = None
     truth: str | None = None
     """The target's class, in files that state it."""
 
@@ -67,6 +71,12 @@ def read_guesses(file: Path, data: TargetSet, *, coco_ids: bool = False) -> list
     )
 
 
+def guesses_in(frame: pd.DataFrame) -> list[Guess]:
+    """The answers of a data frame that has a file's columns. The ids may be its index."""
+    records = frame.reset_index(drop="id" in frame).to_dict("records")
+    return _from_rows(rows_of(records, FRAME, ("id",), OPTIONAL_COLUMNS), FRAME)
+
+
 def whole_number(text: str) -> str:
     """`text` as plain digits if it is a whole number, and otherwise unchanged."""
     if not _WHOLE_NUMBER.fullmatch(text) or text.isdigit():
@@ -87,7 +97,11 @@ def with_class_names(
         return list(guesses), []
     ordered = labels or data.indexed or data.classes
     readings = {"index": {str(index): name for index, name in enumerate(ordered)}}
-    if data.format in ("ocdgen", "unrel") or labels:
+    if is_coco(labels or ()):
+        readings["category"] = {str(key): name for key, name in coco_stuff().items()}
+    elif is_imagenet(labels or ()):
+        readings["category"] = readings["index"]
+    elif data.format in ("ocdgen", "unrel") or labels:
         readings["category"] = {str(index): name for index, name in enumerate(ordered, 1)}
     else:
         readings["category"] = _categories(read_coco(data.source, skip_invalid=True))
@@ -116,16 +130,24 @@ def _from_rows(rows: Sequence[Row], file: Path) -> list[Guess]:
     columns = [column for column in ANSWER_COLUMNS if any(column in row.cells for row in rows)]
     if not columns:
         raise OcdError(f"{file} has no predictions. It needs the columns id and prediction, and a row for each image.")
-    guesses = []
-    for row in rows:
-        probability = None if row.is_missing("probability") else row.number("probability")
-        if probability is not None and not is_probability(probability):
-            raise row.error(f"'probability' is {row['probability']!r}. Write a number from 0 to 1.")
-        reply = Reply(None if row.is_missing(columns[0]) else row[columns[0]])
-        guesses.append(
-            Guess(f"{file}, line {row.line}", row.text("id"), reply, probability and min(max(probability, 0), 1))
+    return [
+        Guess(
+            f"{file}, line {row.line}",
+            row.text("id"),
+            Reply(None if row.is_missing(columns[0]) else row[columns[0]]),
+            _share(row, "probability"),
+            _share(row, "true_score"),
         )
-    return guesses
+        for row in rows
+    ]
+
+
+def _share(row: Row, column: str) -> float | None:
+    if row.is_missing(column):
+        return None
+    if not is_probability(value := row.number(column)):
+        raise row.error(f"{column!r} is {row[column]!r}. Write a number from 0 to 1.")
+    return min(max(value, 0), 1)
 
 
 def _authors_guess(where: str, row: Sequence[Any]) -> Guess:

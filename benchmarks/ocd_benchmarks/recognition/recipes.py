@@ -7,7 +7,7 @@ from typing import Any
 
 from ocd_benchmarks.plain_values import make_plain
 from ocd_benchmarks.runs.targets import Paths, TargetSet
-from ocd_benchmarks.runs.views import Doses, View, views_for
+from ocd_benchmarks.runs.views import Doses, View, default_kind, views_for
 from ocdgen.errors import OcdError, pick
 
 DEFAULT_DATA = "ocd-dataset"
@@ -126,7 +126,7 @@ class Testing:
     def views(self, data: TargetSet, default: str = "crop") -> list[View]:
         """The views in which `data` is tested, the main one first."""
         same_target = self.same_target if data.has_matched_sets else bool(self.same_target)
-        return views_for(self.view or default, self.margin, self.blur, same_target)
+        return views_for(self.view or default_kind(default, self.margin), self.margin, self.blur, same_target)
 
 
 @dataclass(frozen=True)

@@ -5,41 +5,53 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import cast, get_args
+
+import pandas as pd
 
 from ocd_benchmarks.adapters.interface import Reply
-from ocd_benchmarks.adapters.marking import DETECTION_THRESHOLD, Marker, unanswered_notes
+from ocd_benchmarks.adapters.marking import (
+    Marker,
+    check_box_form,
+    checked_threshold,
+    detection_details,
+    unanswered_notes,
+)
 from ocd_benchmarks.recognition import folders
 from ocd_benchmarks.recognition.elsewhere import VIEW_MARK, trials_by_id, views_elsewhere
-from ocd_benchmarks.recognition.predictions import Guess, read_guesses, whole_number, with_class_names
+from ocd_benchmarks.recognition.predictions import Guess, guesses_in, read_guesses, whole_number, with_class_names
 from ocd_benchmarks.recognition.recipes import Testing
 from ocd_benchmarks.recognition.sources import cut_and_paste
 from ocd_benchmarks.recognition.sources.load import annotation_files
 from ocd_benchmarks.recognition.splits import load_test
-from ocd_benchmarks.runs.format import OTHER_TRIALS_FILE, TRIALS_FILE, Answer, Kind, Run, make_run
-from ocd_benchmarks.runs.label_sets import NAMED_SETS, coco_stuff, is_coco, read_labels
+from ocd_benchmarks.runs.format import OTHER_TRIALS_FILE, TRIALS_FILE, Answer, Kind, Run, log_score, make_run
+from ocd_benchmarks.runs.label_sets import Labels, coco_stuff, is_coco, read_labels
 from ocd_benchmarks.runs.targets import Paths, Target, TargetSet, as_paths
 from ocd_benchmarks.runs.views import Doses, View
 from ocd_benchmarks.runs.vocabulary import Vocabulary
-from ocdgen.errors import OcdError, plain_name, unknown_name
+from ocdgen.errors import OcdError, pick, plain_name, unknown_name
 
 _NAMES_NO_MODEL = re.compile(r"(test|individual|scores?|results?|predictions?|epoch|\d+|[_\W])*", re.IGNORECASE)
 
 
 def score_predictions(
     data: Paths,
-    predictions: Paths,
+    predictions: Paths | pd.DataFrame,
     out: str | Path,
     *,
     dataset: str | None = None,
     condition: str | None = None,
     images: str | Path | None = None,
     sets: int | None = None,
+    skip_invalid: bool = False,
+    keep_crowds: bool = False,
+    box_format: str | None = None,
     name: str | None = None,
     kind: Kind | None = None,
-    labels: str | Path | None = None,
+    labels: Labels | None = None,
     numbering: str | None = None,
     free_text: bool = False,
-    threshold: float = DETECTION_THRESHOLD,
+    threshold: float | None = None,
     allow_missing: bool = False,
     view: str | None = None,
     margin: Doses = None,
@@ -50,32 +62,39 @@ def score_predictions(
     """Join predictions to the test targets by id, and write a run with its report.
 
     Args:
-        data: datasets or annotation files; see `Testing` for `dataset`, `condition`, `images` and `sets`.
-        predictions: CSV or JSON files of `id` and `prediction`, a COCO results file, or the authors' score files
-            (one for each annotation file), or one of their `stats_expH_*.mat`, which needs no `data`.
+        data: datasets or annotation files; see `Testing` for the options from `dataset` to `box_format`.
+        predictions: a data frame or CSV or JSON files of `id` and `prediction`, a COCO results file, or the
+            authors' score files (one for each annotation file), or one of their `stats_expH_*.mat`, which
+            needs no `data`.
         kind: `model` by default, but `human` for the authors' `*mturk*.mat`.
-        labels: what the model can answer: `coco`, `coco-stuff`, `imagenet`, or a file with a label a line.
+        labels: what the model can answer: `coco`, `coco-stuff`, `imagenet`, a file with a label a line, or a list.
             Classes that it cannot name are left out. Without it, every target is scored.
         numbering: `index` or `category`, for predictions that are numbers and could be either.
         free_text: predictions are sentences, and one that names no class is wrong instead of an error.
-        threshold: the lowest score at which a detector has found something.
+        threshold: the lowest score at which a detector has found something; 0.5 by default.
         allow_missing: a target with no row is a wrong answer instead of an error.
         view: this and the next three are what `write_views` was given.
     """
-    out, files = Path(out), as_paths(predictions)
+    out, files = Path(out), [] if isinstance(predictions, pd.DataFrame) else as_paths(predictions)
+    kind = kind and cast(Kind, pick("kind", kind, get_args(Kind)))
     for own in (out / TRIALS_FILE, out / OTHER_TRIALS_FILE):
         if any(file.resolve() == own.resolve() for file in files):
             raise OcdError(f"The run would overwrite {own}. Choose another --out.")
     if any(file.suffix.lower() == ".mat" for file in files):
         run = _statistics_run(files, name, kind)
     else:
-        testing = Testing(data, dataset, images, condition, sets=sets)
-        testing = replace(testing, view=view, margin=margin, blur=blur, same_target=same_target)
-        test, listed = load_test(testing), read_labels(labels) if labels else None
-        guesses, notes = _read(files, testing, test, listed), list[str]()
-        if not (isinstance(labels, str) and plain_name(labels) in NAMED_SETS):
-            guesses, notes = with_class_names(guesses, test, listed, numbering)
-        marker = Marker(name or default_name(files[0]), Vocabulary(test, listed), free_text, threshold)
+        testing = Testing(data, dataset, images, condition, skip_invalid, sets=sets, keep_crowds=keep_crowds)
+        testing = replace(testing, view=view, margin=margin, blur=blur, same_target=same_target, box_format=box_format)
+        test, listed = load_test(testing), None if labels is None else read_labels(labels)
+        if isinstance(predictions, pd.DataFrame):
+            guesses, subject = guesses_in(predictions), name or out.resolve().name
+        else:
+            guesses, subject = _read(files, testing, test, listed), name or default_name(files[0])
+        guesses, notes = with_class_names(guesses, test, listed, numbering)
+        marker = Marker(subject, Vocabulary(test, listed), free_text, checked_threshold(threshold))
+        detecting = detection_details([guess.reply for guess in guesses], marker.threshold)
+        if threshold is not None and not detecting:
+            raise OcdError("These predictions are not a detector's results. Leave out --threshold.")
         test = marker.vocabulary.known_targets()
         answers = _mark(test, guesses, testing, marker, allow_missing)
         run = make_run(
@@ -83,10 +102,10 @@ def score_predictions(
             kind or "model",
             test,
             answers,
-            details={"predictions": ", ".join(file.name for file in files)},
-            notes=[*notes, *unanswered_notes(answers), *([] if labels else _coco_hint(guesses, test))],
+            details={"predictions": ", ".join(file.name for file in files) or "a data frame", **detecting},
+            notes=[*notes, *unanswered_notes(answers), *([] if listed else _coco_hint(guesses, test))],
             unnamed_classes=marker.vocabulary.unknown,
-            name_given=bool(name or cut_and_paste.experiment_of(files[0])),
+            name_given=bool(name or any(map(cut_and_paste.experiment_of, files))),
         )
     job = {
         "name": run.name,
@@ -160,27 +179,31 @@ def _mark(
     for guess in joined.values():
         if guess.reply.text and not marker.free_text and not marker.vocabulary.accepts(guess.reply.text):
             problem = unknown_name("class", guess.reply.text, test.classes)
-            raise OcdError(f"{guess.where}: {problem} With --free-text, sentences and other words are marked.")
+            raise OcdError(
+                f"{guess.where}: {problem} Give the model's own with --labels, or mark any words with --free-text."
+            )
     found = [joined.get(key) or Guess("", key, Reply()) for key in trials]
-    answers = marker.mark(list(trials.values()), [guess.reply for guess in found])
-    return [
-        replace(
-            answer,
-            probability=answer.probability if guess.probability is None else guess.probability,
-            view=answer.view if knows_view else None,
-        )
-        for answer, guess in zip(answers, found, strict=True)
-    ]
+    targets, replies = list(trials.values()), [guess.reply for guess in found]
+    check_box_form(targets, replies, marker.threshold)
+    answers = map(_with_stated_scores, marker.mark(targets, replies), found)
+    return [answer if knows_view else replace(answer, view=None) for answer in answers]
+
+
+def _with_stated_scores(answer: Answer, guess: Guess) -> Answer:
+    if guess.true_score is not None:
+        answer = replace(answer, true_score=guess.true_score, log_probability=log_score(guess.true_score))
+    return answer if guess.probability is None else replace(answer, probability=guess.probability)
 
 
 def _join(test: TargetSet, trials: Mapping[str, Target], guesses: Iterable[Guess]) -> dict[str, Guess]:
     """Guesses by trial. One for a target that was left out, such as a crowd, is passed over."""
     spellings = {key.casefold(): key for key in trials} | {key: key for key in trials}
-    left_out = {target.id.casefold() for target in test.origin} - set(spellings)
+    left_out = {key.casefold() for key in (*test.left_out, *(target.id for target in test.origin))} - set(spellings)
     joined: dict[str, Guess] = {}
     for guess in guesses:
-        key = spellings.get(guess.id) or spellings.get(guess.id.casefold())
-        image_id = guess.id.casefold().partition(VIEW_MARK)[0]
+        written = guess.id if guess.id in trials else whole_number(guess.id)
+        key = spellings.get(written) or spellings.get(written.casefold())
+        image_id = written.casefold().partition(VIEW_MARK)[0]
         if key is None and image_id in left_out:
             continue
         if key is None and image_id in spellings:

@@ -1,6 +1,6 @@
 """The labels of COCO and ImageNet, and which of them are the catalog's classes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -34,27 +34,27 @@ UNREL_TO_COCO = {
 """UnRel's spellings of COCO classes; model-labelled."""
 
 IMAGENET_1K = {
-    "n07742313 Granny Smith": "apple",
-    "n07248320 book jacket": "book",
-    "n02948072 candle": "candle",
-    "n02992529 cellular telephone": "cellphone",
-    "n03297495 espresso maker": "coffeemaker",
-    "n04131690 saltshaker": "condimentshaker",
-    "n03775546 mixing bowl": "dishbowl",
-    "n04263257 soup bowl": "dishbowl",
-    "n03085013 computer keyboard": "keyboard",
-    "n03761084 microwave": "microwave",
-    "n03793489 mouse": "mouse",
-    "n03063599 coffee mug": "mug",
-    "n07930864 cup": "mug",
-    "n07875152 potpie": "pie",
-    "n03938244 pillow": "pillow",
-    "n07579787 plate": "plate",
-    "n04074963 remote control": "remotecontrol",
-    "n02808304 bath towel": "towel",
-    "n03443371 goblet": "wineglass",
+    948: ("n07742313 Granny Smith", "apple"),
+    921: ("n07248320 book jacket", "book"),
+    470: ("n02948072 candle", "candle"),
+    487: ("n02992529 cellular telephone", "cellphone"),
+    550: ("n03297495 espresso maker", "coffeemaker"),
+    773: ("n04131690 saltshaker", "condimentshaker"),
+    659: ("n03775546 mixing bowl", "dishbowl"),
+    809: ("n04263257 soup bowl", "dishbowl"),
+    508: ("n03085013 computer keyboard", "keyboard"),
+    651: ("n03761084 microwave", "microwave"),
+    673: ("n03793489 mouse", "mouse"),
+    504: ("n03063599 coffee mug", "mug"),
+    968: ("n07930864 cup", "mug"),
+    964: ("n07875152 potpie", "pie"),
+    721: ("n03938244 pillow", "pillow"),
+    923: ("n07579787 plate", "plate"),
+    761: ("n04074963 remote control", "remotecontrol"),
+    434: ("n02808304 bath towel", "towel"),
+    572: ("n03443371 goblet", "wineglass"),
 }
-"""The class of each synset that has one; model-labelled. `cup` and `plate` go by what their images show."""
+"""Each synset that has a class, by its output; model-labelled. `cup` and `plate` go by what their images show."""
 IMAGENET_21K = {
     "n07739125 apple": "apple",
     "n07739506 eating apple": "apple",
@@ -81,11 +81,12 @@ IMAGENET_21K = {
     "n04592099 wineglass": "wineglass",
 }
 """The same for the further synsets of the larger ImageNets."""
-CLASS_OF_SYNSET = {label.partition(" ")[0]: name for label, name in (IMAGENET_1K | IMAGENET_21K).items()}
-NAMED_SETS = ("coco", "cocostuff", "imagenet")
-COCO_SHARE = 0.9
-"""A list of labels is COCO's if it has so many of COCO's names. Published lists respell a few."""
+CLASS_OF_SYNSET = {label.partition(" ")[0]: name for label, name in (*IMAGENET_1K.values(), *IMAGENET_21K.items())}
+IMAGENET_OUTPUTS = 1000
+SAME_LABELS_SHARE = 0.8
+"""A list of labels is COCO's or ImageNet's if it has so many of their names. Published lists respell a few."""
 MAX_LABELS_MB = 5
+Labels = str | Path | Iterable[str]
 
 
 @cache
@@ -105,12 +106,24 @@ def coco_stuff() -> dict[int, str]:
 
 def is_coco(labels: Iterable[str]) -> bool:
     things = set(map(plain_name, COCO_THINGS.values()))
-    return len(things.intersection(map(plain_name, labels))) >= COCO_SHARE * len(things)
+    return len(things.intersection(map(plain_name, labels))) >= SAME_LABELS_SHARE * len(things)
 
 
-def read_labels(source: str | Path) -> list[str]:
-    """The labels that `coco`, `coco-stuff` or `imagenet` stands for, or those of a file with a label a line."""
-    named = dict(zip(NAMED_SETS, (COCO_THINGS.values(), coco_stuff().values(), IMAGENET_1K), strict=True))
+def is_imagenet(labels: Sequence[str]) -> bool:
+    """Whether these are ImageNet's thousand in their usual order, with or without their synsets."""
+    if len(labels) != IMAGENET_OUTPUTS:
+        return False
+    words = {output: label.partition(" ")[2] for output, (label, _) in IMAGENET_1K.items()}
+    same = sum(plain_name(word) in plain_name(labels[output]) for output, word in words.items())
+    return same >= SAME_LABELS_SHARE * len(words)
+
+
+def read_labels(source: Labels) -> list[str]:
+    """The labels that `coco`, `coco-stuff` or `imagenet` stands for, those of a file with one a line, or a list."""
+    if not isinstance(source, str | Path):
+        return [str(label) for label in source]
+    imagenet = (IMAGENET_1K[n][0] if n in IMAGENET_1K else f"ImageNet class {n}" for n in range(IMAGENET_OUTPUTS))
+    named = {"coco": COCO_THINGS.values(), "cocostuff": coco_stuff().values(), "imagenet": imagenet}
     if isinstance(source, str) and plain_name(source) in named:
         return list(named[plain_name(source)])
     if not Path(source).is_file():

@@ -31,6 +31,11 @@ _ASIDES = {
 _VERBS = {"is", "are", "s", "be", "looks", "appears", "seems", "shows", "see", "contains"}
 _JOINS = {"of", "a", "an", "the"}
 """Between two names, as in "a glass of milkshake", these leave the second as the answer."""
+_NOT_THE_THING = re.compile(
+    r"\b\w+ (?:(?:shaped|colou?red|flavou?red|scented)(?! (?:like|as|in|with)\b)"
+    r"|(?:rack|holder|pad|dispenser|shelf|stand|tree|trap|juice)s?)\b|\blime green\b"
+)
+"""A name that only describes something else, as in "a peach-coloured towel" and "a mouse pad"."""
 
 
 def plain(text: str) -> str:
@@ -113,7 +118,7 @@ class Matcher:
         return frozenset()
 
     def _answers_in(self, clause: str) -> list[frozenset[str]]:
-        words, start = plain(clause).split(), 0
+        words, start = _NOT_THE_THING.sub(self._unless_a_name, plain(clause)).split(), 0
         answers: list[frozenset[str]] = []
         aside = follows_name = False
         while start < len(words) and words[start] not in _DENIALS:
@@ -126,6 +131,9 @@ class Matcher:
                 follows_name = True
             start += length
         return answers
+
+    def _unless_a_name(self, phrase: re.Match[str]) -> str:
+        return phrase[0] if spelling(phrase[0]) in self._classes else ""
 
     def _longest_name(self, words: list[str]) -> tuple[frozenset[str], int]:
         """The classes that the first of `words` name, and how many words that takes."""

@@ -120,11 +120,19 @@ def _in_view(target: Target, view: View) -> Target:
     normal = target.normal
     if view.kind == "context":
         return replace(target, view=view, box=_patch_box(target))
-    if view.same_target and normal and normal.image_size == target.image_size:
-        masks = (np.asarray(_mask(member)) for member in (target, normal))
-        if overlap(*masks) >= MIN_SILHOUETTE_IOU:
-            return replace(target, view=view, box=normal.box, mask_path=normal.mask_path, matched=True)
+    if view.same_target and normal and _has_silhouette(target, normal):
+        return replace(target, view=view, box=normal.box, mask_path=normal.mask_path, matched=True)
     return replace(target, view=view, matched=view.same_target and target.condition == "normal")
+
+
+def _has_silhouette(target: Target, normal: Target) -> bool:
+    """Most masks of a set are one file's copies, which need no decoding."""
+    if target.image_size != normal.image_size:
+        return False
+    own, other = (member.mask_path and file_hash(member.mask_path) for member in (target, normal))
+    if own and own == other:
+        return True
+    return overlap(np.asarray(_mask(target)), np.asarray(_mask(normal))) >= MIN_SILHOUETTE_IOU
 
 
 def _pasted_from(target: Target) -> Target | None:

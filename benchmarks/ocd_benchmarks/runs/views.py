@@ -3,14 +3,14 @@
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass
-from numbers import Real
 from typing import Literal, cast, get_args
 
-from ocdgen.errors import OcdError, pick
+from ocd_benchmarks.plain_values import make_plain, plain
+from ocdgen.errors import OcdError, pick, unknown_name
 
 ViewKind = Literal["crop", "marked", "masked", "context", "whole"]
 VIEW_KINDS: tuple[ViewKind, ...] = get_args(ViewKind)
-Doses = float | Iterable[float] | None
+Doses = float | str | Iterable[float] | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,6 +28,9 @@ class View:
     """Images that have `normal`'s silhouette get `normal`'s target pixels."""
 
     def __post_init__(self) -> None:
+        make_plain(self, "blur")
+        if self.kind not in VIEW_KINDS:
+            raise unknown_name("view", self.kind, VIEW_KINDS)
         if not (math.isfinite(self.margin) and self.margin >= 1):
             raise OcdError(f"--margin is {self.margin:g}. Give 1, which is the box itself, or more.")
         if self.margin != 1 and self.kind != "crop":
@@ -64,6 +67,14 @@ def views_for(kind: str, margin: Doses = None, blur: Doses = None, same_target: 
     ]
 
 
+def default_kind(kind: str, margin: Doses) -> str:
+    """`kind`, unless a margin is given, which only a crop has."""
+    return "crop" if _listed(margin) else kind
+
+
 def _listed(doses: Doses) -> list[float]:
-    values = () if doses is None else [doses] if isinstance(doses, Real) else cast(Iterable[float], doses)
-    return list(dict.fromkeys(map(float, values)))
+    given = () if doses is None else doses.split(",") if isinstance(doses, str) else plain(doses)
+    try:
+        return list(dict.fromkeys(map(float, given if isinstance(given, Iterable) else [given])))
+    except (TypeError, ValueError):
+        raise OcdError(f"{doses!r} is no margin or blur. Give a number, or a list of numbers.") from None

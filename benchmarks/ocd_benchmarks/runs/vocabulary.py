@@ -5,7 +5,15 @@ from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
-from ocd_benchmarks.runs.label_sets import CLASS_OF_SYNSET, COCO_THINGS, COCO_UNUSED, coco_name, is_coco
+from ocd_benchmarks.runs.label_sets import (
+    CLASS_OF_SYNSET,
+    COCO_THINGS,
+    COCO_UNUSED,
+    IMAGENET_1K,
+    coco_name,
+    is_coco,
+    is_imagenet,
+)
 from ocd_benchmarks.runs.matching import Matcher
 from ocd_benchmarks.runs.targets import TargetSet
 from ocdgen.catalog import ObjectClass, catalog
@@ -25,6 +33,7 @@ class Vocabulary:
 
     def __init__(self, data: TargetSet, labels: Sequence[str] | None = None) -> None:
         self._data, self._labels = data, labels
+        self._is_imagenet = is_imagenet(labels or ())
         self._entries = {name: _catalog_entries(name, data) for name in data.classes}
         self._words = {name: self._words_of(name) for name in data.classes}
         self._meanings = self._meanings_of_names() | self._meanings_of_labels(labels or ())
@@ -69,8 +78,10 @@ class Vocabulary:
         """The data's classes for which this name is right, if any."""
         if (meaning := self._meanings.get(plain_name(label))) is not None:
             return meaning
-        synset = _SYNSET.fullmatch(label)
-        return self._meaning_of_synset(*synset.groups()) if synset else frozenset()
+        if synset := _SYNSET.fullmatch(label):
+            return self._meaning_of_synset(*synset.groups())
+        first_word, comma, _ = label.partition(",")
+        return self.classes_named(first_word) if comma and self._is_imagenet else frozenset()
 
     def classes_in(self, sentence: str) -> Classes:
         """The classes, of the data or the catalog, that a sentence gives as its answer. See `Matcher.classes_in`."""
@@ -107,6 +118,9 @@ class Vocabulary:
             meanings |= dict.fromkeys(map(plain_name, COCO_UNUSED), frozenset())
             for label in set(map(plain_name, labels)) - set(meanings):
                 meanings[label] = frozenset(name for name in self._words if label in self._coco_spellings(name))
+        for output, label in enumerate(labels if self._is_imagenet else ()):
+            ours, words = IMAGENET_1K.get(output, ("",))[0], _SYNSET.sub(r"\2", label)
+            meanings[plain_name(label)] = self._meaning_of_synset(ours.partition(" ")[0], words)
         for synset in filter(None, map(_SYNSET.fullmatch, labels)):
             if meaning := self._meaning_of_synset(*synset.groups()):
                 meanings[plain_name(synset[2].partition(",")[0])] = meaning

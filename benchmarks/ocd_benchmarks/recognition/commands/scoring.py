@@ -10,6 +10,7 @@ from ocd_benchmarks.recognition.commands import tasks
 from ocd_benchmarks.recognition.commands.options import (
     PATH,
     choice,
+    coco_options,
     combine,
     data_options,
     folder_for,
@@ -28,20 +29,21 @@ from ocd_benchmarks.runs.options import view_options
 
 
 @click.command()
-@combine(source_options, sets_option, view_options("marked"), question_option)
+@combine(source_options, sets_option, view_options("marked"), coco_options, question_option)
 @combine(tasks.task_options, tasks.follow_up_option)
 @click.option("--out", type=PATH, default="views", show_default=True, help="The folder for pictures and questions.")
 @overwrite_option
 def views(out: Path, **options: Any) -> None:
     """Write the pictures and questions for a model that runs elsewhere."""
-    from ocd_benchmarks.recognition.elsewhere import write_views
+    from ocd_benchmarks.recognition.elsewhere import scoring_command, write_views
 
     if tasks.is_question_task(options, "question"):
         tasks.write_task(out, options)
         return
-    question, overwrite = options["question"], options["overwrite"]
-    click.echo(f"Questions: {write_views(out, settings(Testing, options), question=question, overwrite=overwrite)}")
-    click.echo("Save each id with its answer, and run 'benchmarks score --free-text' with the same data and views.")
+    testing = settings(Testing, options)
+    path = write_views(out, testing, question=options["question"], overwrite=options["overwrite"])
+    click.echo(f"Questions: {path}\nSave each id with its answer, as CSV or JSON Lines, and run:")
+    click.echo(f"  {scoring_command(testing, 'ANSWERS.jsonl')}")
 
 
 @click.command()
@@ -52,7 +54,7 @@ def views(out: Path, **options: Any) -> None:
     required=True,
     help="CSV or JSON with id and prediction, COCO results, or a result file of CRTNet's authors. Repeatable.",
 )
-@combine(data_options, sets_option, name_option, labels_option)
+@combine(data_options, sets_option, coco_options, name_option, labels_option)
 @click.option("--free-text", is_flag=True, help="Mark sentences as a person's are. An unknown word is wrong.")
 @click.option(
     "--numbering",
