@@ -304,6 +304,7 @@ REFUSALS = [
     (lambda f: gltf(f, lambda tree: tree.update(extensionsRequired=["EXT_meshopt_compression"])), "Draco or no"),
     (lambda f: gltf(f, lambda tree: tree["accessors"][0].update(count=10**9)), "limit is 2,000,000"),
     (lambda f: gltf(f, lambda tree: tree["scenes"][0].update(nodes=[])), "empty"),
+    (lambda f: written(f / "a.gltf", '{"asset": {"version": "1.0"}, "meshes": {"box": {}}}'), "not glTF 2"),
     (lambda f: written(f / "a.obj", ""), "empty"),
     (lambda f: written(f / "a.obj", "v 0 0 0\nv 1 0 0\nv 0 1 0\n"), "empty"),
     (lambda f: written(f / "a.obj", "v 0 0 0\nv 1 0 0\nv 2 0 0\nf 1 2 3\n"), "empty"),

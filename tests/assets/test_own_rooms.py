@@ -130,6 +130,21 @@ def test_a_node_leaves_with_the_class_that_it_is_named_after_or_listed_as(tmp_pa
     assert {thing.name for thing in room.description.things} == {"coffeetable", "sofa", "mug", "book", "television"}
 
 
+def test_a_small_node_leaves_on_a_word_of_its_name_with_what_it_holds(tmp_path):
+    small = {
+        "SM_CoffeeCups_01": box((0.08, 0.1, 0.08), (2.1, 0.55, 2.2)),
+        "Glass.002": box((0.08, 0.1, 0.08), (2.5, 0.55, 2.2)),
+        "Liquid": box((0.06, 0.05, 0.06), (2.5, 0.54, 2.2)),
+        "Glass.003": slab((3, 1, -0.11), (4.2, 2.2, -0.1)),
+        "Smuggler": box((0.08, 0.1, 0.08), (2.3, 0.55, 2.2)),
+    }
+    config = lounge(tmp_path, lounge_nodes() | small, head='controls = ["no-target"]\n')
+    with pytest.warns(UserWarning, match="lists no `things`"):
+        classes = {piece.name: piece.classes for piece in loaded(config)[0].pieces}
+    assert classes["SM_CoffeeCups_01"] == {"mug"} and "wineglass" in classes["Glass.002"] == classes["Liquid"]
+    assert not classes["Glass.003"] | classes["Smuggler"] | classes["coffeetable"]
+
+
 def test_the_files_lights_are_used_and_one_in_a_bulb_is_let_out(tmp_path):
     nodes = lounge_nodes() | {"Bulb": box((0.1, 0.1, 0.1), (1, 2.2, 1))}
     lights = [

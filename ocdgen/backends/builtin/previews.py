@@ -1,12 +1,13 @@
 """What goes on the contact sheet of each source."""
 
+from collections.abc import Callable
 from functools import lru_cache, partial
 from pathlib import Path
 from typing import Any
 
 from ocdgen.backends.builtin.assets.listing import SOURCES, own_classes_of, own_rooms_of
 from ocdgen.backends.builtin.assets.own import check_own_class, own_model
-from ocdgen.backends.builtin.assets.own_rooms.labels import labelled, viewpoints
+from ocdgen.backends.builtin.assets.own_rooms.labels import viewpoints, with_surfaces, with_things
 from ocdgen.backends.builtin.assets.own_rooms.loading import load_room
 from ocdgen.backends.builtin.assets.pack import Pack
 from ocdgen.backends.builtin.assets.sheets import Cell, check_destination, write_sheet
@@ -91,14 +92,18 @@ def _own_room_cells(config: Config, size: tuple[int, int]) -> list[Cell]:
     loaded = {name: load_room(name, config, strict=False) for name in own_rooms_of(config)}
     prepared = lru_cache(1)(lambda name: PreparedRoom(loaded[name][0]))
 
-    def draw(name: str, camera: Camera) -> Pixels:
-        pixels = render_fast(prepared(name).lit.world(), camera, size)[0]
-        return labelled(pixels, camera, loaded[name][1], config.own_rooms[name])
+    @lru_cache(1)
+    def view(name: str, camera: Camera) -> Pixels:
+        return render_fast(prepared(name).lit.world(), camera, size)[0]
+
+    def draw(name: str, camera: Camera, labelled: Callable[..., Pixels]) -> Pixels:
+        return labelled(view(name, camera), camera, loaded[name][1], config.own_rooms[name])
 
     return [
-        Cell(f"{name}: {config.own_rooms[name].file.file}", [partial(draw, name, camera)])
+        Cell(f"{name}: {caption}", [partial(draw, name, camera, labelled)])
         for name, (_, survey) in loaded.items()
         for camera in viewpoints(survey, size)
+        for caption, labelled in (("flat surfaces, for supports", with_surfaces), ("nodes, for things", with_things))
     ]
 
 

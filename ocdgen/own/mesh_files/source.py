@@ -56,7 +56,7 @@ class MeshSource:
 
     def warn_of_caveats(self) -> None:
         if self.caveats:
-            warnings.warn(f"{self.path.name}: {'; '.join(sorted(self.caveats))}.", stacklevel=2)
+            warnings.warn(f"{self.path}: {'; '.join(sorted(self.caveats))}.", stacklevel=2)
 
     def read(self, path: Location) -> bytes:
         if str(path) not in self._seen:

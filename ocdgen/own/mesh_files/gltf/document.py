@@ -1,6 +1,7 @@
 """A glTF file as pygltflib reads it, with its buffers as arrays."""
 
 import base64
+import json
 from dataclasses import dataclass, field
 from typing import Any
 from urllib.parse import unquote
@@ -48,11 +49,13 @@ class Document:
     def __init__(self, source: MeshSource) -> None:
         self.source, content = source, source.content
         binary = content.startswith(b"glTF")
+        text = "" if binary else decode_text(content)
+        version = content[4] if binary else json.loads(text).get("asset", {}).get("version", 1)
+        if not str(version).startswith("2"):
+            raise OcdError(f"{source.path} is not glTF 2. Export it again as that.")
         if binary and int.from_bytes(content[8:12], "little") > len(content):
             raise source.damaged()
-        self.root = root = _Root.load_from_bytes(content) if binary else _Root.gltf_from_json(decode_text(content))
-        if not str(root.asset.version).startswith("2"):
-            raise OcdError(f"{source.path} is not glTF 2. Export it again as that.")
+        self.root = root = _Root.load_from_bytes(content) if binary else _Root.gltf_from_json(text)
         for name in root.extensionsRequired:
             if name not in _READ and not name.startswith(_MATERIALS):
                 raise OcdError(

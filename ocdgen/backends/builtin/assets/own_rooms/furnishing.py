@@ -1,19 +1,19 @@
 """A surveyed room with the names that its table gives, as the backend takes any other."""
 
-import re
+from collections.abc import Mapping
 from dataclasses import replace
 
 from ocdgen.backends.builtin.assets.own_rooms.enclosure import enclosure
 from ocdgen.backends.builtin.assets.own_rooms.lighting import added_lights, file_lights
 from ocdgen.backends.builtin.assets.own_rooms.survey import NodeNames, RoomSurvey
+from ocdgen.backends.builtin.assets.own_rooms.things import classes_by_node, listed_as, named_after
 from ocdgen.backends.builtin.pieces import FurnishedRoom, Piece
-from ocdgen.catalog import catalog, taken_out_with
-from ocdgen.errors import OcdError, plain_name, unknown_name
+from ocdgen.catalog import ObjectClass
+from ocdgen.errors import OcdError, unknown_name
 from ocdgen.own.rooms import OwnRoom
 from ocdgen.scene import Room, Thing, vector
 
 _SEE_THEM = "See them with 'ocdgen assets preview own-rooms --config FILE'"
-_COPY_NUMBER = re.compile(r"[\W\d_]+$")
 
 
 def check_names(own: OwnRoom, survey: RoomSurvey) -> None:
@@ -33,22 +33,21 @@ def check_names(own: OwnRoom, survey: RoomSurvey) -> None:
 
 def support_kind(own: OwnRoom, names: NodeNames, label: str = "") -> str | None:
     """What the table calls a surface or a node: by its label, or else by the innermost node that it lists."""
-    return _listed(own.supports, (*names, label))
+    return listed_as(own.supports, (*names, label))
 
 
 def furnish(
-    name: str, own: OwnRoom, apartment: int, survey: RoomSurvey, own_classes: set[str], caveats: set[str]
+    name: str, own: OwnRoom, apartment: int, survey: RoomSurvey, classes: Mapping[str, ObjectClass], caveats: set[str]
 ) -> FurnishedRoom:
-    """A thing that is named as one of `own_classes` leaves when that is the target, as for a built-in class."""
+    """`classes` are all that could be a target."""
     named = [(support_kind(own, surface.nodes, surface.label), surface.support) for surface in survey.surfaces]
     supports = [replace(support, kind=kind) for kind, support in named if kind]
     supports += [replace(floor, kind=f"floor_{own.kind}") for floor in survey.floors]
     holding = {surface.nodes for surface, (kind, _) in zip(survey.surfaces, named, strict=True) if kind}
-    pieces, things = [], []
+    leaving, pieces, things = classes_by_node(survey, own.things, classes, holding), [], []
     for names, model in survey.nodes.items():
-        known = _listed(own.things, names) or support_kind(own, names) or _recognised(names)
-        classes = taken_out_with(known) | ({known} & own_classes) if known and names not in holding else frozenset()
-        pieces.append(Piece(known or names[-1], model, classes=classes))
+        known = listed_as(own.things, names) or support_kind(own, names) or named_after(names, classes)
+        pieces.append(Piece(known or names[-1], model, classes=leaving[names]))
         if known:
             things.append(Thing(known, *map(vector, model.bounds)))
     lights = (file_lights(survey, caveats) if own.lights == "file" else []) or added_lights(survey, supports)
@@ -58,13 +57,3 @@ def furnish(
     description = Room(apartment, name, own.kind, 0.0, size[1], tuple(supports), backdrops, tuple(things))
     pieces += [*closing, replace(outermost, lights=tuple(lights), credit=own.credit)]
     return FurnishedRoom(description, size, tuple(pieces))
-
-
-def _listed(table: dict[str, tuple[str, ...]], names: NodeNames) -> str | None:
-    return next((key for name in reversed(names) for key, listed in table.items() if name in listed), None)
-
-
-def _recognised(names: NodeNames) -> str | None:
-    """The class or look-alike that a node is named after, as `Mug.003` is."""
-    known = {plain_name(one): one for name, entry in catalog().items() for one in (*entry.look_alikes, name)}
-    return next(filter(None, (known.get(plain_name(_COPY_NUMBER.sub("", name))) for name in reversed(names))), None)

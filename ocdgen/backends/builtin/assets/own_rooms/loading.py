@@ -27,7 +27,13 @@ def load_room(
             if strict:
                 raise
             warnings.warn(f"Room {name}: {error}", stacklevel=2)
-        room = furnish(name, own, apartment, survey, set(config.own_classes), source.caveats)
+        room = furnish(name, own, apartment, survey, config.object_classes(), source.caveats)
     if not quiet:
         source.warn_of_caveats()
+        if not own.things and any(control.startswith("no-target") for control in config.controls):
+            warnings.warn(
+                f"Room {name} lists no `things`, so a picture with no target may show another object of its class. "
+                "See the nodes with 'ocdgen assets preview own-rooms --config FILE', and list them.",
+                stacklevel=2,
+            )
     return room, survey

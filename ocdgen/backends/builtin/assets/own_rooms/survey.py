@@ -17,7 +17,7 @@ from ocdgen.backends.builtin.assets.own_rooms.surfaces import FlatSurface, flat_
 from ocdgen.backends.builtin.assets.own_rooms.walls import Side, WallOpening
 from ocdgen.backends.builtin.kit import Material, Model, Part, join
 from ocdgen.own.mesh_files.looks import Lamp
-from ocdgen.own.mesh_files.patches import Patch
+from ocdgen.own.mesh_files.patches import Indices, Patch
 from ocdgen.own.mesh_files.source import MeshSource
 from ocdgen.own.rooms import OwnRoom
 from ocdgen.own.tables import upright
@@ -40,6 +40,9 @@ class RoomSurvey:
     interior: Interior
     rays: Rays
     """Against all but the glass."""
+    all_rays: Rays
+    node_of: Indices
+    """The number of each triangle's node, for `all_rays`."""
     surfaces: list[FlatSurface]
     floors: list[Support]
     bare_walls: list[Backdrop]
@@ -74,6 +77,8 @@ def survey_room(source: MeshSource, own: OwnRoom) -> RoomSurvey:
         nodes,
         interior,
         rays,
+        everything,
+        node_of,
         flat_surfaces(everything, interior, list(nodes), node_of),
         floor_rectangles(everything, interior),
         [stretch for wall in walls for stretch in wall.bare_stretches()],

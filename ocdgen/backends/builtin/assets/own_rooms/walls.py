@@ -20,6 +20,7 @@ _DOORSTEP_M = 0.2
 _FRAME_SHARE, _BEYOND_FRAME_M = 0.95, 0.04
 """Daylight starts this far outside the depth that holds this share of a window's frame."""
 _BARE_WIDTH_M, _BARE_HALF_HEIGHT_M, _BARE_DEPTH_M, _BARE_WITHIN_M = 0.7, 0.25, 0.6, 0.02
+_ABOVE_PICTURES_SHARE = 0.8
 
 
 @dataclass(frozen=True)
@@ -64,8 +65,9 @@ class Side:
             yield WallOpening(Backdrop(kind, center, width, self.yaw_deg), (low, high), depth)
 
     def bare_stretches(self) -> Iterator[Backdrop]:
-        """Flat at half the room's height, with nothing in front."""
+        """Flat at half the room's height, with nothing in front, and flush with the wall above, unlike a picture."""
         heights = self._height / 2 + np.linspace(-_BARE_HALF_HEIGHT_M, _BARE_HALF_HEIGHT_M, 5)
+        heights = np.append(heights, _ABOVE_PICTURES_SHARE * self._height)
         distances = np.minimum(self._cast(_BARE_DEPTH_M, heights)[0], 2 * _BARE_DEPTH_M)
         planes = self._starts + _BARE_DEPTH_M - distances.min(axis=1)
         bare = (np.ptp(distances, axis=1) < _BARE_WITHIN_M) & (np.abs(planes - self._starts) < 2 * CELL_M)
