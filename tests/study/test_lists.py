@@ -112,8 +112,11 @@ def test_nobody_sees_both_halves_of_a_swap_pair(sets, repeat_classes, length):
     assert design.notes[0].startswith("Classes" if (sets, repeat_classes) == (2, False) else "Swap pairs")
 
 
-def test_a_shortlist_of_a_large_dataset_still_covers_it(monkeypatch):
+def test_a_large_dataset_is_covered_from_shortlists_and_without_the_slow_solver(monkeypatch):
     monkeypatch.setattr("ocd_benchmarks.study.squares.SHORTLIST", 16)
+    monkeypatch.setattr("ocd_benchmarks.study.squares.SOLVER_SETS", 16)
+    monkeypatch.delattr("ocd_benchmarks.study.squares.Pool._solve")
+    assert len(checked(make_rows(ALL_CLASSES[:8], sets=3, apartments=1, conditions=CONDITIONS[:2]))[1][0]) < 8
     _, lists = checked(make_rows(ALL_CLASSES[:4], sets=10, apartments=4, conditions=CONDITIONS[:4]))
     assert all(condition_counts(trials) == [1] * 4 for trials in lists)
 

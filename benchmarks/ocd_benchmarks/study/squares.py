@@ -26,6 +26,9 @@ ARRANGING_SWEEPS, ARRANGING_TOLL_STEP, ARRANGING_TOLL_DECAY = 200, 0.5, 0.9
 BALANCE_WEIGHT = 0.3
 """Against a repeated room. A light weight lets sets pass through unbalanced lists on their way."""
 TIE_BREAK = 0.05
+SOLVER_SETS = 200
+"""The solver takes seconds for a square from more sets than this, where swapping has enough to choose from."""
+SWAP_ATTEMPTS = 4
 NODE_LIMIT = 200
 """Bounds the solver by work rather than by time, so that a seed gives the same lists on a busy machine."""
 COST_GAP = 0.5
@@ -106,10 +109,14 @@ class Pool:
     def choose(self, length: int, costs: Vector, including: int, rng: Rng) -> list[int] | None:
         """Cheap sets for one square: `length` of them, that show no room more often than there are lists.
 
-        Swapping finds cheap sets quickly. The solver is slow to, but it can tell when there are none.
+        Swapping finds cheap sets quickly. The solver is slow to, but among few sets it finds what swapping misses.
         """
-        shortlist = self._shortlist(max(SHORTLIST, 4 * length), costs, rng)
-        return self._swap(length, costs, including, shortlist, rng) or self._solve(length, costs, including)
+        is_small = len(costs) <= SOLVER_SETS
+        for attempt in range(1 if is_small else SWAP_ATTEMPTS):
+            shortlist = self._shortlist(max(SHORTLIST, 4 * length), costs, rng)
+            if members := self._swap(length, costs / 2**attempt, including, shortlist, rng):
+                return members
+        return self._solve(length, costs, including) if is_small else None
 
     def _shortlist(self, size: int, costs: Vector, rng: Rng) -> Indices:
         """The cheapest sets of each group, and as many drawn at random, mostly for their rare rooms."""
@@ -133,7 +140,7 @@ class Pool:
         free[self.groups[including]] = False
         halves = np.zeros(self.pairs.max() + 1)
         halves[self.pairs[including]] = 1
-        groups = self.groups[shortlist]
+        groups, pairs, demand = self.groups[shortlist], self.pairs[shortlist], self.demand[shortlist]
         best: list[int] | None = None
         for sweep in range(MOST_SWEEPS):
             jitter = rng.gumbel(scale=TEMPERATURE * max(1 - sweep / SWEEPS, 0.1), size=len(shortlist))
@@ -143,13 +150,13 @@ class Pool:
                     load -= self.demand[members[place]]
                     free[self.groups[members[place]]] = True
                     halves[self.pairs[members[place]]] -= 1
-                is_open = free[groups]
-                options = shortlist[is_open]
+                [options] = free.take(groups).nonzero()
                 if not len(options):
                     return None
-                overflow = np.maximum(self.demand[options] + (load - self.lists), 0) @ tolls
-                clash = halves[self.pairs[options]] * (1 + sweep)
-                members[place] = chosen = options[(prices[is_open] + overflow + clash).argmin()]
+                # The overflow, less a term that all options share.
+                overflow = np.maximum(demand.take(options, axis=0), self.lists - load) @ tolls
+                clash = halves.take(pairs.take(options)) * (1 + sweep)
+                members[place] = chosen = shortlist[options[(prices.take(options) + overflow + clash).argmin()]]
                 load += self.demand[chosen]
                 free[self.groups[chosen]] = False
                 halves[self.pairs[chosen]] += 1
