@@ -1,7 +1,9 @@
 """Settings: a preset, then a TOML file, then flags, each overriding the one before."""
 
+import pkgutil
 import re
 from collections.abc import Mapping
+from functools import cache
 from importlib.metadata import entry_points
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -9,7 +11,7 @@ from typing import Annotated, Any, Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field, ValidationError, field_validator
 
-from ocdgen.catalog import ROOMS, ObjectClass, catalog
+from ocdgen.catalog import ROOMS, SUPPORTS, ObjectClass, catalog
 from ocdgen.errors import OcdError, first_problem, pick
 from ocdgen.files import read_toml
 from ocdgen.own.classes import OwnClass, read_own_classes
@@ -48,22 +50,14 @@ CHOICES = {
     "framing": ("centred", "off-centre"),
     "assets": ("none", "sweethome3d"),
 }
-CONTROLS = (
-    "likely-place",
-    "gravity-fixed-camera",
-    "size-constant",
-    "no-shadow",
-    "gravity-no-shadow",
-    "no-target",
-    "odd-material",
-)
 CONDITION_ENTRY_POINTS = "ocdgen.conditions"
+COUNT_KEYS = {"test": "sets", "train": "train_images", "val": "val_images"}
 MAPS = ("depth", "instance")
 DOSE_DECIMALS = 3
 """Lifts and size factors are rounded to this."""
 _SINGULAR_KEYS = {"lift_m": "lifts_m"}
 _AMERICAN = {"gray": "grey", "center": "centre", "centreed": "centred"}
-_LISTS = ("classes", "splits", "rooms", "controls", "maps", "apartments", "lifts_m", "scales")
+_LISTS = ("classes", "splits", "rooms", "supports", "controls", "maps", "apartments", "lifts_m", "scales")
 _TABLE_READERS = {"own_classes": read_own_classes, "own_rooms": read_own_rooms}
 
 Count = Annotated[int, Field(ge=0, le=MAX_PER_CLASS, strict=True)]
@@ -97,6 +91,8 @@ class Config(BaseModel):
     """For the test split; empty for all of the backend's."""
     rooms: tuple[str, ...] = ()
     """Where sets may start; empty for every usual room."""
+    supports: tuple[str, ...] = ()
+    """What a set may start on; empty for every usual support."""
     train_apartments: int = Field(24, ge=1, le=900)
     val_apartments: int = Field(4, ge=1, le=100)
     size_bin: Literal["both", "small", "large"] = "both"
@@ -183,10 +179,11 @@ class Config(BaseModel):
             raise ValueError("there are none; add an [own_rooms.NAME] table below it")
         return value
 
-    @field_validator("splits", "rooms", "controls", "maps")
+    @field_validator("splits", "rooms", "supports", "controls", "maps")
     @classmethod
     def _known_names(cls, value: tuple[str, ...], info: Any) -> tuple[str, ...]:
-        valid = {"splits": SPLITS, "rooms": ROOMS, "maps": MAPS}.get(info.field_name) or control_names()
+        fixed = {"splits": SPLITS, "rooms": ROOMS, "supports": SUPPORTS, "maps": MAPS}
+        valid = fixed.get(info.field_name) or control_names()
         chosen = {pick(info.field_name.removesuffix("s"), name, valid) for name in value}
         return tuple(name for name in valid if name in chosen)
 
@@ -203,6 +200,12 @@ class Config(BaseModel):
         """The lift that every set must have: the one nearest to the paper's. Others are kept where they fit."""
         return min(self.lifts_m, key=lambda lift: abs(lift - PAPER_LIFT_M))
 
+    @property
+    def counts(self) -> dict[str, int]:
+        """For each class: the sets or images of every split that has any."""
+        counts = {split: getattr(self, COUNT_KEYS[split]) for split in self.splits}
+        return {split: count for split, count in counts.items() if count}
+
     def object_classes(self) -> Mapping[str, ObjectClass]:
         """Every class that this config can name."""
         return {**catalog(), **{name: own.object_class(name) for name, own in self.own_classes.items()}}
@@ -215,12 +218,25 @@ class Config(BaseModel):
         return hash(self.model_dump_json())
 
 
+@cache
+def own_controls() -> tuple[str, ...]:
+    """One for each file of `conditions/controls`. They are listed and not imported, since they depend on this."""
+    files = pkgutil.iter_modules([str(Path(__file__).parent / "conditions" / "controls")])
+    return tuple(file.name.replace("_", "-") for file in files)
+
+
 def control_names() -> tuple[str, ...]:
     """Our controls, then the conditions that installed packages register."""
     installed = {
         name for name in entry_points(group=CONDITION_ENTRY_POINTS).names if re.fullmatch(r"[a-z][a-z-]*", name)
     }
-    return (*CONTROLS, *sorted(installed - {*CONTROLS, *CONDITIONS}))
+    return (*own_controls(), *sorted(installed - {*own_controls(), *CONDITIONS}))
+
+
+def stored_config(values: Mapping[str, Any]) -> Config:
+    """A dataset's settings, taken on trust. A key that it lacks has its default, and own meshes are not loaded."""
+    plain = {key: tuple(value) if isinstance(value, list) else value for key, value in values.items()}
+    return Config.model_construct(**{key: value for key, value in plain.items() if not key.startswith("own_")})
 
 
 def load_config(file: str | Path | None = None, **settings: Any) -> Config:

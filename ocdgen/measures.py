@@ -55,6 +55,11 @@ def touches_frame(mask: Mask) -> bool:
     return bool(mask[[0, -1]].any() or mask[:, [0, -1]].any())
 
 
+def differ(first: float, second: float, factor: float) -> bool:
+    """Whether either is more than `factor` times the other."""
+    return first > factor * second or second > factor * first
+
+
 def overlap(first: Mask, second: Mask) -> float:
     """Intersection over union."""
     return int(np.count_nonzero(first & second)) / max(int(np.count_nonzero(first | second)), 1)

@@ -1,5 +1,6 @@
 """What is stored about one image, and about the backend that drew it."""
 
+import re
 from pathlib import PurePosixPath
 from typing import Annotated, Any, Literal
 
@@ -20,6 +21,21 @@ CONDITIONS = ("normal", "no-context", "gravity", "co-occurrence", "gravity-co-oc
 TARGET_ID = 1
 """The target's number among a row's objects, and in an instance map."""
 _SINCE_FORMAT_2 = ("home", "pair_id", "target_source", "transparent", "objects", "scene")
+
+
+def set_id(split: str, class_name: str, index: int, replaced: int = 0) -> str:
+    """A set that takes the place of rejected ones ends in `r` and their number."""
+    return f"{split}-{class_name}-{index:05d}" + (f"r{replaced}" if replaced else "")
+
+
+def first_in_place_of(set_id: str) -> str:
+    """The id of the first set that stood where this one does."""
+    return re.sub(r"(?<=\d)r\d+$", "", set_id)
+
+
+def file_fields(image_id: str) -> dict[str, Any]:
+    """The fields of a row that follow from its id."""
+    return {"id": image_id, "file_name": f"images/{image_id}.png", "mask_file_name": f"masks/{image_id}.png"}
 
 
 def _inside_folder(path: str) -> str:

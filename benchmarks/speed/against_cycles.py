@@ -29,7 +29,7 @@ import ocdgen
 from ocdgen.backends.builtin.backend import BuiltinBackend
 from ocdgen.backends.builtin.tracing.bodies import lay_out
 from ocdgen.backends.builtin.tracing.queries import first_hits
-from ocdgen.build.encoding import encode_png
+from ocdgen.dataset.encoding import encode_png
 from ocdgen.files import cache_folder
 from ocdgen.records import Row
 from ocdgen.scene import Camera, Placement

@@ -8,11 +8,11 @@ from typing import Any
 
 from ocdgen.backends import open_backend
 from ocdgen.backends.interface import Backend
-from ocdgen.build.encoding import Result, run_job
-from ocdgen.build.jobs import new_manifest
+from ocdgen.build.jobs import software
+from ocdgen.build.running import Result, run_job
 from ocdgen.config import Config
 from ocdgen.errors import OcdError, require_extra
-from ocdgen.planning.search import Job
+from ocdgen.planning.job import Job
 
 CONNECT_TIMEOUT_S = 10
 JOBS_PER_TASK = {"test": 4, "train": 24, "val": 24}
@@ -38,7 +38,7 @@ def run_on_cluster(
     """Results as they finish. The scheduler repeats the tasks of a worker that is lost."""
     import distributed
 
-    tasks, software = iter(_tasks(jobs)), _software(config, backend)
+    tasks, versions = iter(_tasks(jobs)), _versions(backend)
     try:
         client = distributed.Client(address, timeout=CONNECT_TIMEOUT_S, set_as_default=False)
     except (OSError, ValueError):
@@ -48,7 +48,7 @@ def run_on_cluster(
         while True:
             room = TASKS_PER_WORKER * max(len(client.nthreads()), 1) - len(running)
             for _, task in zip(range(room), tasks, strict=False):
-                running.add(client.submit(_run_task, config, software, task, pure=False))
+                running.add(client.submit(_run_task, config, versions, task, pure=False))
             if not running:
                 return
             try:
@@ -73,9 +73,9 @@ def _tasks(jobs: Sequence[Job]) -> list[list[Job]]:
     return tasks
 
 
-def _software(config: Config, backend: Backend) -> dict[str, str]:
+def _versions(backend: Backend) -> dict[str, str]:
     """The versions that the manifest records, which must be true of every worker."""
-    versions = new_manifest(config, backend).versions | backend.record.details
+    versions = software() | backend.record.details
     return {name: version for name, version in versions.items() if name != "python"}
 
 
@@ -84,10 +84,10 @@ def _backend(config: Config) -> Backend:
     return open_backend(config)
 
 
-def _run_task(config: Config, software: dict[str, str], jobs: Sequence[Job]) -> list[Result]:
+def _run_task(config: Config, versions: dict[str, str], jobs: Sequence[Job]) -> list[Result]:
     with _ONE_AT_A_TIME:
         backend = _backend(config)
-        for name, version in _software(config, backend).items():
-            if version != software.get(name):
-                raise OcdError(f"A worker has {name} {version}, not {software.get(name)}. Install the same everywhere.")
+        for name, version in _versions(backend).items():
+            if version != versions.get(name):
+                raise OcdError(f"A worker has {name} {version}, not {versions.get(name)}. Install the same everywhere.")
         return [run_job(backend, config, job) for job in jobs]

@@ -9,15 +9,18 @@ from pathlib import Path
 from typing import Any
 
 import loky
+import numpy as np
 
 from ocdgen.backends import open_backend
 from ocdgen.backends.connection import Connection, Urls
-from ocdgen.backends.interface import Backend
-from ocdgen.build.encoding import plan, run_job
-from ocdgen.build.jobs import images_per_job, list_jobs
+from ocdgen.backends.interface import Backend, GlancingStage
+from ocdgen.build.jobs import images_per_set, list_jobs
+from ocdgen.build.running import plan, run_job
 from ocdgen.build.workers import worker_count
 from ocdgen.config import Config, resolve_config
-from ocdgen.planning.search import Job
+from ocdgen.planning.job import Job
+from ocdgen.planning.light import GLANCE_PX
+from ocdgen.scene import Camera, Placement, vector
 
 TRIAL_JOBS = {"test": 2, "train": 4, "val": 2}
 START_UP_S = 3.0
@@ -55,10 +58,11 @@ def estimate(
         jobs = list_jobs(resolved, backend)
         workers = worker_count(workers, len(jobs))
         counts = Counter(job.split for job in jobs)
-        images = {split: count * images_per_job(resolved, split) for split, count in counts.items()}
+        sets = Counter(member.split for job in jobs for member in job.members)
+        images = {split: count * images_per_set(resolved, split) for split, count in sets.items()}
 
         # The first job pays for compiling and loading, so it is not timed.
-        _, pictures = plan(backend, fast, replace(jobs[-1], split="val"))
+        first, _ = plan(backend, fast, replace(jobs[-1], split="val", partner=None))
         here = jobs[0].apartments
         seconds = _set_up_seconds(backend, jobs[0]) * max(len({job.apartments[0] for job in jobs}), workers)
         disk = float(INDEX_BYTES_PER_IMAGE * sum(images.values()))
@@ -68,16 +72,17 @@ def estimate(
             results = [run_job(backend, fast, replace(job, apartments=here)) for job in trials]
             seconds += (time.perf_counter() - started) * count / len(trials)
             disk += sum(len(file) for result in results for file in result.files.values()) * count / len(trials)
-        if resolved.quality == "reference" and pictures:
-            shot, (width, height) = pictures[0].shot, resolved.resolution
+        if resolved.quality == "reference" and first:
+            shot, (width, height) = first[0].pictures[0].shot, resolved.resolution
             small = (width * REFERENCE_TRIAL_HEIGHT // height, REFERENCE_TRIAL_HEIGHT)
             started = time.perf_counter()
             shot.stage.render(shot.placement, shot.camera, small, "reference")
-            rendered = sum(images.values()) - counts["test"]
+            rendered = sum(images.values()) - sets["test"]
             seconds += (time.perf_counter() - started) * (height / small[1]) ** 2 * rendered
 
     seconds = START_UP_S + seconds / min(workers, loky.cpu_count())
-    return Estimate(len({job.class_name for job in jobs}), counts["test"], images, workers, seconds, round(disk))
+    classes = {member.class_name for job in jobs for member in job.members}
+    return Estimate(len(classes), sets["test"], images, workers, seconds, round(disk))
 
 
 def _set_up_seconds(backend: Backend, job: Job) -> float:
@@ -86,7 +91,10 @@ def _set_up_seconds(backend: Backend, job: Job) -> float:
     backend.forget()
     started = time.perf_counter()
     for room in backend.rooms(job.apartments[0]):
-        backend.stage(room, target)
+        stage = backend.stage(room, target)
+        if isinstance(stage, GlancingStage):  # The first glance lights the room.
+            middle = (room.supports[0].center[0], room.floor_y + room.height / 2, room.supports[0].center[2])
+            stage.glance(Placement(middle), Camera(vector(np.add(middle, 0.3)), middle), GLANCE_PX)
     return time.perf_counter() - started
 
 

@@ -1,4 +1,4 @@
-"""Render one condition of one set, into a folder of samples."""
+"""Render single images into a folder of samples: one condition of a new set, or a stored image again."""
 
 from contextlib import closing
 from dataclasses import dataclass, replace
@@ -7,20 +7,22 @@ from typing import Any
 
 import cv2
 
-from ocdgen import __version__
 from ocdgen.backends import open_backend
 from ocdgen.backends.connection import Connection, Urls
-from ocdgen.build.encoding import encode, encode_png, finish, plan
 from ocdgen.build.jobs import list_jobs, new_manifest
+from ocdgen.build.running import finish, plan
 from ocdgen.config import Config, control_names, resolve_config
+from ocdgen.dataset.encoding import encode, encode_png
 from ocdgen.dataset.format import PREVIEWS
-from ocdgen.dataset.reader import Item
+from ocdgen.dataset.reader import Item, open_dataset
 from ocdgen.dataset.summary import main_reasons
-from ocdgen.dataset.writer import writing
+from ocdgen.dataset.writer import Writer, writing
 from ocdgen.errors import OcdError, pick
 from ocdgen.files import write_atomic
-from ocdgen.planning.search import Picture
-from ocdgen.records import CONDITIONS
+from ocdgen.planning.job import Job
+from ocdgen.planning.pictures import Picture
+from ocdgen.records import CONDITIONS, file_fields
+from ocdgen.scene import WORLD_VERSION, Resolution
 from ocdgen.seeding import stable_hash
 
 DEFAULTS = {"classes": ("mug",), "resolution": (1280, 1024), "size_bin": "large"}
@@ -47,6 +49,7 @@ def render(
     object_class: str | None = None,
     apartment: int | None = None,
     room: str | None = None,
+    support: str | None = None,
     simulator_url: Urls = None,
     simulator_exe: str | Path | None = None,
     progress: bool = False,
@@ -54,53 +57,87 @@ def render(
 ) -> list[Sample]:
     """Plan a whole set, and write its images for `condition`: one, or one for each size factor or lift.
 
-    The same arguments give the same set whichever condition is asked for. `room` is where the set
+    The same arguments give the same set whichever condition is asked for. `room` and `support` are where the set
     starts. The other arguments are as for `build_dataset`.
     """
-    choices = {"classes": object_class, "apartments": apartment, "rooms": room}
+    choices = {"classes": object_class, "apartments": apartment, "rooms": room, "supports": support}
     settings |= {key: value for key, value in choices.items() if value is not None}
-    resolved, folder = resolve_config(config, defaults=DEFAULTS, **settings), Path(out)
-    resolved = resolved.model_copy(update={"sets": 1, "splits": ("test",), "classes": resolved.classes[:1]})
+    resolved = resolve_config(config, defaults=DEFAULTS, **settings)
     condition = pick("condition", condition, (*CONDITIONS, *control_names()))
-    resolved = resolved.model_copy(update={"controls": () if condition in CONDITIONS else (condition,)})
+    one_set = {"sets": 1, "splits": ("test",), "classes": resolved.classes[:1], "design": "standard"}
+    resolved = resolved.model_copy(update=one_set | {"controls": () if condition in CONDITIONS else (condition,)})
     connection = Connection.of(simulator_url, simulator_exe)
     with closing(open_backend(resolved, connection, progress=progress, spare_core=True)) as backend:
         job = list_jobs(resolved, backend)[0]
-        identity = stable_hash(__version__, resolved.model_dump_json(exclude={*_FINISH, "controls"}))
-        set_id = f"{job.class_name}-{identity % 2**32:08x}"
-        with writing(folder, new_manifest(resolved, backend, samples=True)) as writer:
-            planner, planned = plan(backend, resolved, job, "draft")
-            if not planned:
+        with writing(Path(out), new_manifest(resolved, backend, [job], samples=True)) as writer:
+            sets, rejections = plan(backend, resolved, job, "draft")
+            if not sets:
                 raise OcdError(
-                    f"No set of {job.class_name} could be made. Rejected: {main_reasons(planner.rejections)}. "
+                    f"No set of {job.class_name} could be made. Rejected: {main_reasons(rejections)}. "
                     "Try another --seed, --apartment or --room, or ease the setting behind that."
                 )
-            if not (pictures := finish(planned, resolved, job, condition, "draft")):
+            if not (pictures := finish(sets[0], resolved, condition)):
                 raise OcdError(f"No {condition} image fits where this {job.class_name} stands. Try another --seed.")
-            samples = []
-            for picture in pictures:
-                named = replace(picture, variant=_variant(picture, resolved))
-                result = encode([named], planned, resolved, job, set_id)
-                sample = Sample(result.entry.images[0].row, folder / "test")
-                # Sorting by id must give the order of the conditions.
-                entry_id = f"{set_id}-{[p.variant for p in planned].index(picture.variant):02d}-{named.variant}"
-                if not writer.has(entry_id):
-                    writer.expect({entry_id})
-                    update = {"id": entry_id, "config": resolved.model_dump(mode="json")}
-                    writer.store(result.entry.model_copy(update=update), result.files)
-                write_atomic(sample.preview_path, _preview(picture))
-                samples.append(sample)
-    return samples
+            order = [picture.condition for picture in sets[0].pictures]
+            set_id = f"{job.class_name}-{_fingerprint(resolved)}"
+            return [_store(writer, picture, resolved, set_id, order.index(picture.condition)) for picture in pictures]
+
+
+def redraw(
+    dataset: str | Path,
+    image_id: str,
+    out: str | Path = "ocd-render",
+    config: Config | str | Path | None = None,
+    *,
+    resolution: Resolution | str | None = None,
+    quality: str | None = None,
+    simulator_url: Urls = None,
+    simulator_exe: str | Path | None = None,
+    progress: bool = False,
+) -> Sample:
+    """Draw an image of `dataset` again, into a folder of samples. `config` names its own meshes, if it has any."""
+    item = open_dataset(dataset, allow_incomplete=True)[image_id]
+    scene, row = item.scene(config).with_settings(resolution=resolution, quality=quality), item.row
+    controls = (row.condition,) if row.condition not in CONDITIONS else ()
+    settings = scene.config.model_copy(
+        update={"controls": controls, "classes": (row.class_name,), "splits": (row.split,)}
+    )
+    with scene.opened(Connection.of(simulator_url, simulator_exe), progress) as backend:
+        job = Job(row.split, row.class_name, 0, (row.apartment,), small=False)
+        with writing(Path(out), new_manifest(settings, backend, [job], samples=True)) as writer:
+            set_id = f"{row.set_id}-{_fingerprint(settings, repr(scene.stored))}"
+            return _store(writer, scene.picture(backend), settings, set_id, 0)
+
+
+def _fingerprint(config: Config, *more: str) -> str:
+    return f"{stable_hash(WORLD_VERSION, config.model_dump_json(exclude={*_FINISH, 'controls'}), *more) % 2**32:08x}"
+
+
+def _store(writer: Writer, picture: Picture, config: Config, set_id: str, position: int) -> Sample:
+    """`position` is the picture's within its set, so that sorting entries by id gives the order of the conditions."""
+    variant = _variant(picture, config)
+    row = picture.row.model_copy(update={"set_id": set_id, **file_fields(f"{set_id}-{variant}")})
+    entry, files = encode([replace(picture, row=row)], config.maps)
+    entry = entry.model_copy(
+        update={"id": f"{set_id}-{position:02d}-{variant}", "config": config.model_dump(mode="json")}
+    )
+    if not writer.has(entry.id):
+        writer.expect({entry.id})
+        writer.store(entry, files)
+    sample = Sample(entry.images[0].row, writer.folder.absolute() / row.split)
+    write_atomic(sample.preview_path, _preview(picture))
+    return sample
 
 
 def _variant(picture: Picture, config: Config) -> str:
     """The end of a sample's id, which tells apart the finishes of one picture."""
-    keys = _FINISH if picture.condition == "no-context" else ["quality"]
-    return "-".join([picture.variant, *(getattr(config, key) for key in keys if getattr(config, key) != _FINISH[key])])
+    keys = _FINISH if picture.condition.name == "no-context" else ["quality"]
+    finishes = (getattr(config, key) for key in keys if getattr(config, key) != _FINISH[key])
+    return "-".join([picture.condition.variant, *finishes])
 
 
 def _preview(picture: Picture) -> bytes:
-    x, y, width, height = picture.appearance.bbox
+    x, y, width, height = picture.row.bbox
     image = picture.frame.image.copy()
     for offset in range(1, 2 + image.shape[1] // 1000):
         cv2.rectangle(image, (x - offset, y - offset), (x + width - 1 + offset, y + height - 1 + offset), BOX_COLOR)

@@ -18,10 +18,10 @@ import psutil
 from ocdgen.backends import open_backend
 from ocdgen.backends.connection import Connection
 from ocdgen.backends.interface import Backend
-from ocdgen.build.encoding import Result, run_job
+from ocdgen.build.running import Result, run_job
 from ocdgen.config import Config
 from ocdgen.errors import OcdError
-from ocdgen.planning.search import Job
+from ocdgen.planning.job import Job
 
 WORKER_MEMORY_BYTES = 1.5e9
 MAX_WORKERS = 512

@@ -10,7 +10,15 @@ from ocdgen.terminal import Program
 
 @click.group(
     cls=Program,
-    commands=[datasets.render, datasets.build_dataset, datasets.verify, datasets.export, assets.assets, doctor.doctor],
+    commands=[
+        datasets.render,
+        datasets.build_dataset,
+        datasets.verify,
+        datasets.reject,
+        datasets.export,
+        assets.assets,
+        doctor.doctor,
+    ],
 )
 @click.version_option(package_name="ocdgen")
 def main() -> None:

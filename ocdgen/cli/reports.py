@@ -23,8 +23,14 @@ def describe_dataset(dataset: Dataset) -> str:
     lines.append(f"  normal targets: {small:.0%} small (up to 2°), {1 - small:.0%} large")
     if min(small, 1 - small) < MIN_BIN_SHARE:
         lines[-1] += f"; a bin under {MIN_BIN_SHARE:.0%} needs more sets, other classes or a higher resolution"
-    for name, gaps in manifest.gaps.items():
-        lines.append(f"  did not fit, {name}: " + ", ".join(f"{gap} in {n}" for gap, n in sorted(gaps.items())))
+    if gaps := sum(map(Counter, manifest.gaps.values()), Counter[str]()):
+        lines.append("  did not fit: " + ", ".join(f"{gap} in {n:,} sets" for gap, n in sorted(gaps.items())))
+    if manifest.config.get("design") == "swap" and "test" in manifest.counts:
+        sets = Counter(matched.items[0].row.class_name for matched in dataset.sets())
+        (most, top), (_, least) = sets.most_common()[0], sets.most_common()[-1]
+        lines.append(f"  each scene is normal once and odd once; a class has {least} to {top} sets ({most} has most)")
+    for split, names in manifest.left_out.items():
+        lines.append(f"  left out of {split}: {', '.join(names)}")
     for kind, shared in manifest.split_overlap.items():
         lines.append(f"  test shares {len(shared)} {kind} with train or val")
     if dataset.requests_per_image:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ocdgen.dataset.format import FORMAT_VERSION
+from ocdgen.dataset.format import Manifest
 from ocdgen.dataset.ledger import StoredImage
 
 
@@ -27,11 +27,13 @@ def encode_rle(mask: NDArray[np.bool_]) -> str:
     return "".join(text)
 
 
-def annotations(images: Sequence[StoredImage], classes: Sequence[str], backend: str) -> dict[str, Any]:
-    """One split's `annotations.json`. Category ids follow `classes`, so they agree between splits."""
+def annotations(images: Sequence[StoredImage], manifest: Manifest) -> dict[str, Any]:
+    """One split's `annotations.json`. Category ids follow the dataset's classes, so they agree between splits."""
+    classes = sorted({*manifest.names, *(image.row.class_name for image in images)})
     categories = {name: number for number, name in enumerate(classes, 1)}
+    description = f"ocdgen dataset, {manifest.backend.name} backend"
     return {
-        "info": {"description": f"ocdgen dataset, {backend} backend", "version": str(FORMAT_VERSION)},
+        "info": {"description": description, "version": str(manifest.format_version)},
         "licenses": [],
         "categories": [{"id": number, "name": name, "supercategory": "object"} for name, number in categories.items()],
         "images": [

@@ -4,7 +4,7 @@ from typing import Any
 
 from ocdgen.records import BackendRecord, Record
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "dataset.json"
 GALLERY = "index.html"
 BALANCE = "balance.html"
@@ -17,7 +17,9 @@ ANNOTATIONS = "annotations.json"
 class Manifest(Record):
     """The content of `dataset.json`."""
 
-    format_version: int = FORMAT_VERSION
+    format_version: int = 1
+    world_version: int = 1
+    """See `ocdgen.scene.WORLD_VERSION`. Format 1 does not store it."""
     samples: bool = False
     """Made by `ocdgen render`: it can be added to, and its sets need not be complete."""
     complete: bool = False
@@ -34,6 +36,12 @@ class Manifest(Record):
     rejections: dict[str, int] = {}
     gaps: dict[str, dict[str, int]] = {}
     """By class, how many sets lack an optional image such as `size-4`."""
+    unmet: dict[str, int] = {}
+    """How many sets miss each of the planner's preferences."""
+    left_out: dict[str, list[str]] = {}
+    """By split, the classes that cannot be shown there."""
+    rejected: dict[str, str] = {}
+    """Sets that a user dropped, each with the reason given."""
     pending: int = 0
     """Sets and training images that a stopped build has yet to try."""
     shortfall: dict[str, str] = {}

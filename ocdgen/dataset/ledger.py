@@ -28,7 +28,7 @@ class StoredImage(Record):
 
 
 class Entry(Record):
-    """A finished job. One without images is a shortfall."""
+    """A finished set or training image. One without images is a shortfall, unless a user rejected it."""
 
     id: str
     split: str
@@ -36,9 +36,20 @@ class Entry(Record):
     images: tuple[StoredImage, ...]
     rejections: dict[str, int] = {}
     gaps: tuple[str, ...] = ()
+    unmet: tuple[str, ...] = ()
+    rejected: str | None = None
+    """The reason that the user gave."""
     credits: tuple[str, ...] = ()
     config: dict[str, Any] | None = None
     """For a sample, whose settings are its own."""
+
+    def files(self) -> dict[str, str]:
+        """Checksums by path within the dataset."""
+        return {name: checksum for image in self.images for name, checksum in image.files().items()}
+
+    def variants(self) -> set[str]:
+        """Those that were tried for a set, whether or not they fitted."""
+        return {*self.gaps, *(image.row.id.removeprefix(f"{self.id}-") for image in self.images)}
 
 
 def in_order(entries: Iterable[Entry]) -> list[Entry]:

@@ -1,6 +1,5 @@
 """Open a dataset and walk through its images and matched sets."""
 
-import json
 import warnings
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -13,13 +12,17 @@ from numpy.typing import NDArray
 from PIL import Image
 from pydantic import ValidationError
 
+from ocdgen.config import Config, control_names
 from ocdgen.dataset.format import FORMAT_VERSION, MANIFEST, ROWS, Manifest
-from ocdgen.errors import OcdError, first_problem, pick
-from ocdgen.files import read_text
-from ocdgen.records import SPLITS, Row
+from ocdgen.dataset.ledger import read_ledger
+from ocdgen.errors import OcdError, first_problem, pick, unknown_name
+from ocdgen.files import read_json, read_text
+from ocdgen.records import CONDITIONS, SPLITS, Row
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from ocdgen.dataset.scenes import StoredScene
 
 MAX_METADATA_MB = 2000
 
@@ -48,6 +51,18 @@ class Item:
         """(height, width), true on the target."""
         return np.asarray(_load(self.mask_path, "L")) > 0
 
+    def scene(self, config: Config | str | Path | None = None) -> "StoredScene":
+        """What the picture shows, to draw again. A dataset of your own meshes needs the `config` that names them."""
+        from ocdgen.dataset.scenes import StoredScene
+
+        manifest = read_manifest(self.folder.parent)
+        settings = manifest.config
+        if manifest.samples:
+            entries = read_ledger(self.folder.parent).values()
+            own = (entry.config for entry in entries for image in entry.images if image.row.id == self.row.id)
+            settings = next(own, None) or settings
+        return StoredScene.of(self.row, settings, manifest.backend, config)
+
 
 @dataclass(frozen=True)
 class MatchedSet:
@@ -61,7 +76,8 @@ class MatchedSet:
 
     def in_condition(self, condition: str) -> tuple[Item, ...]:
         """The set's images in a condition: one, or one for each size factor or lift."""
-        return tuple(item for item in self.items if item.row.condition == condition)
+        name = pick("condition", condition, {*CONDITIONS, *control_names(), *(item.row.condition for item in self)})
+        return tuple(item for item in self.items if item.row.condition == name)
 
 
 @dataclass(frozen=True)
@@ -73,6 +89,9 @@ class Dataset:
     requests_per_image: float | None = field(default=None, compare=False)
     """To a simulator, in the call to `build_dataset` that returned this. It is not stored."""
 
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "folder", self.folder.absolute())  # It stays open after `os.chdir`.
+
     @property
     def splits(self) -> tuple[str, ...]:
         return tuple(split for split in SPLITS if split in self.manifest.counts)
@@ -82,6 +101,14 @@ class Dataset:
 
     def __len__(self) -> int:
         return len(self._items)
+
+    def __getitem__(self, image_id: str) -> Item:
+        if image_id not in self._by_id:
+            raise unknown_name("image", str(image_id), self._by_id)
+        return self._by_id[image_id]
+
+    def __contains__(self, item: object) -> bool:
+        return item in self._by_id if isinstance(item, str) else item in self._items
 
     def images(self, split: str | None = None) -> Iterator[Item]:
         """The images of a split, or of all, in the stored order."""
@@ -101,6 +128,10 @@ class Dataset:
 
         rows = [item.row.model_dump(mode="json") for item in self.images(split)]
         return pd.DataFrame(rows, columns=None if rows else list(Row.model_fields))
+
+    @cached_property
+    def _by_id(self) -> dict[str, Item]:
+        return {item.row.id: item for item in self._items}
 
     @cached_property
     def _items(self) -> tuple[Item, ...]:
@@ -132,17 +163,19 @@ def open_dataset(folder: str | Path, *, allow_incomplete: bool = False) -> Datas
 def read_manifest(folder: Path) -> Manifest:
     """Parse `dataset.json`, refusing formats newer than this release."""
     path = folder / MANIFEST
+    if folder.is_file():
+        raise OcdError(f"{folder} is a file. Give the dataset's folder; unpack it first if this is an archive.")
     if not path.is_file():
         raise OcdError(f"{folder} holds no dataset (no {MANIFEST}). Make one with 'ocdgen build-dataset'.")
+    remedy = "Restore it, or build into a new folder."
+    content = read_json(path, limit_mb=MAX_METADATA_MB, remedy=remedy)
+    version = content.get("format_version") if isinstance(content, dict) else None
+    if isinstance(version, int) and version > FORMAT_VERSION:
+        raise OcdError(f"{path} has format version {version}, newer than this release reads. Upgrade ocdgen.")
     try:
-        content = json.loads(read_text(path, limit_mb=MAX_METADATA_MB))
-        version = content.get("format_version") if isinstance(content, dict) else None
-        if isinstance(version, int) and version > FORMAT_VERSION:
-            raise OcdError(f"{path} has format version {version}, newer than this release reads. Upgrade ocdgen.")
         return Manifest.model_validate(content)
-    except (json.JSONDecodeError, ValidationError) as error:
-        problem = first_problem(error) if isinstance(error, ValidationError) else error
-        raise OcdError(f"{path} is damaged ({problem}). Restore it, or build into a new folder.") from None
+    except ValidationError as error:
+        raise OcdError(f"{path} is damaged ({first_problem(error)}). {remedy}") from None
 
 
 def read_rows(path: Path) -> list[Row]:

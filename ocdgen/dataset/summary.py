@@ -24,7 +24,9 @@ def summarise(entries: Sequence[Entry]) -> dict[str, Any]:
         "size_bins": _tally((row.class_name, size_bin(row.size_dva)) for row in rows if row.condition == "normal"),
         "rejections": dict(sorted(rejections.items())),
         "gaps": _tally((entry.class_name, gap) for entry in entries for gap in entry.gaps),
-        "shortfall": {entry.id: main_reasons(entry.rejections) for entry in entries if not entry.images},
+        "unmet": dict(sorted(Counter(preference for entry in entries for preference in entry.unmet).items())),
+        "rejected": {entry.id: entry.rejected for entry in entries if entry.rejected},
+        "shortfall": {e.id: main_reasons(e.rejections) for e in entries if not e.images and not e.rejected},
         "split_overlap": overlap,
         "credits": sorted({credit for entry in entries for credit in entry.credits}),
     }

@@ -13,14 +13,17 @@ import cv2
 import numpy as np
 
 from ocdgen import terminal
+from ocdgen.config import COUNT_KEYS, stored_config
 from ocdgen.dataset import coco
 from ocdgen.dataset.format import ANNOTATIONS, GALLERY, LEDGER, MANIFEST, ROWS, Manifest
 from ocdgen.dataset.ledger import Entry, StoredImage, in_order, read_ledger
 from ocdgen.dataset.reader import read_manifest, read_rows
-from ocdgen.dataset.rules import Decoded, image_faults, set_faults
+from ocdgen.dataset.rules import file_faults, pair_faults, set_faults
 from ocdgen.dataset.summary import summarise
 from ocdgen.errors import OcdError
-from ocdgen.records import SPLITS
+from ocdgen.files import is_litter
+from ocdgen.planning.evidence import Evidence
+from ocdgen.records import SPLITS, first_in_place_of
 
 THREADS = 4
 
@@ -40,11 +43,14 @@ def verify(folder: str | Path, *, progress: bool = False) -> list[Problem]:
     folder = Path(folder)
     manifest, entries = read_manifest(folder), in_order(read_ledger(folder).values())
     if not entries:
-        return [Problem(LEDGER, "missing or empty; run the build again")]
+        return [Problem(LEDGER, "missing or empty; restore it from a copy, or build into a new folder")]
     problems = list(_manifest_problems(folder, manifest, entries))
     for split in SPLITS:
         images = [image for entry in entries for image in entry.images if entry.split == split]
         problems += _index_problems(folder, manifest, split, images)
+
+    if not manifest.samples and not manifest.pending:
+        problems += (Problem(*fault) for fault in pair_faults([image.row for e in entries for image in e.images]))
 
     made = [entry for entry in entries if entry.images]
     sets = [list(group) for _, group in groupby(made, key=lambda entry: entry.images[0].row.set_id)]
@@ -69,21 +75,28 @@ def _manifest_problems(folder: Path, manifest: Manifest, entries: Sequence[Entry
         if getattr(manifest, field) != value:
             yield Problem(MANIFEST, f"'{field}' disagrees with the images")
     if not manifest.samples and not manifest.pending:
-        made = Counter((entry.split, entry.class_name) for entry in entries)
-        for split, key in zip(SPLITS, ("sets", "train_images", "val_images"), strict=True):
-            asked = manifest.config.get(key) if split in manifest.config.get("splits", ()) else 0
-            for name in manifest.names:
-                if made[split, name] != asked:
-                    yield Problem(MANIFEST, f"{key} is {asked}, but {split} has {made[split, name]} of {name}")
+        yield from _count_problems(manifest, entries)
     if not (folder / GALLERY).is_file():
         yield Problem(GALLERY, "missing")
+
+
+def _count_problems(manifest: Manifest, entries: Sequence[Entry]) -> Iterator[Problem]:
+    """A rejected set and its replacement count as one. The swap design needs more sets of some classes."""
+    config = stored_config(manifest.config)
+    places = {(entry.split, entry.class_name, first_in_place_of(entry.id)) for entry in entries}
+    made = Counter(place[:2] for place in places)
+    for split, key in COUNT_KEYS.items():
+        for name in manifest.names:
+            asked = 0 if name in manifest.left_out.get(split, ()) else config.counts.get(split, 0)
+            if made[split, name] < asked or (made[split, name] > asked and (split, config.design) != ("test", "swap")):
+                yield Problem(MANIFEST, f"{key} is {asked}, but {split} has {made[split, name]} of {name}")
 
 
 def _index_problems(folder: Path, manifest: Manifest, split: str, images: Sequence[StoredImage]) -> Iterator[Problem]:
     """Compare a split's rows, annotations and list of files with the ledger."""
     listed = {name for image in images for name in image.files()}
-    for path in sorted((folder / split).glob("*/[!.]*")):
-        if (name := path.relative_to(folder).as_posix()) not in listed:
+    for path in sorted((folder / split).glob("*/*")):
+        if (name := path.relative_to(folder).as_posix()) not in listed and not is_litter(path):
             yield Problem(name, "belongs to no row")
     if not images:
         return
@@ -91,11 +104,10 @@ def _index_problems(folder: Path, manifest: Manifest, split: str, images: Sequen
     name = f"{split}/{ANNOTATIONS}"
     try:
         found = json.loads((folder / name).read_bytes())
-    except (OSError, ValueError):
+    except (OSError, ValueError, RecursionError):
         yield Problem(name, "missing or not JSON")
         return
-    classes = sorted({*manifest.names, *(image.row.class_name for image in images)})
-    expected = coco.annotations(images, classes, manifest.backend.name)
+    expected = coco.annotations(images, manifest)
     if found != expected:
         yield Problem(name, "disagrees with the rows")
         for key in ("images", "annotations"):
@@ -138,13 +150,12 @@ def _set_problems(folder: Path, manifest: Manifest, entries: Sequence[Entry]) ->
             if len(arrays) < len(stored.files()):
                 whole = False
                 continue
-            image = Decoded(stored, arrays[0][..., ::-1], arrays[1], entry.config or manifest.config)
-            faults = list(image_faults(image, manifest.backend))
+            config = stored_config(entry.config or manifest.config)
+            image = Evidence(stored.row, arrays[0][..., ::-1], arrays[1] > 0, config, manifest.backend)
+            faults = list(file_faults(image, arrays[1], stored.mask_rle))
             yield from (Problem(stored.row.id, fault) for fault in faults)
             if faults:
                 whole = False
             else:
                 decoded.append(image)
-    if decoded and entries[0].split == "test":
-        for item, fault in set_faults(decoded, manifest.backend, whole and not manifest.samples):
-            yield Problem(item, fault)
+    yield from (Problem(*fault) for fault in set_faults(decoded, whole and not manifest.samples))

@@ -20,7 +20,7 @@ from ocdgen.backends.virtualhome.objects import Subject, to_clear
 from ocdgen.backends.virtualhome.props import Prop
 from ocdgen.backends.virtualhome.simulator import Simulator
 from ocdgen.backends.virtualhome.survey import Survey
-from ocdgen.measures import MIN_SILHOUETTE_IOU, Mask, Pixels
+from ocdgen.measures import MIN_SILHOUETTE_IOU, Mask
 from ocdgen.records import Methods
 from ocdgen.scene import Array, Camera, Placement, Resolution, Room, Support, Vector, vector, yaw_matrix
 
@@ -133,12 +133,6 @@ class VirtualHomeStage:
 
     def shadow_depth(self, placement: Placement, camera: Camera, resolution: Resolution) -> None:
         return None
-
-    def glance(self, placement: Placement, camera: Camera, resolution: Resolution) -> None:
-        """A small picture costs as many requests as a whole one."""
-
-    def render_alone(self, placement: Placement, camera: Camera, resolution: Resolution, background: Pixels) -> None:
-        """The player cannot draw an object without its apartment."""
 
     def render(self, placement: Placement, camera: Camera, resolution: Resolution, quality: Quality) -> Frame:
         silhouette = self._silhouette(placement, camera, resolution)

@@ -1,0 +1,76 @@
+"""`gravity`: the target raised straight up, with the camera."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from ocdgen.backends.interface import require
+from ocdgen.config import Config
+from ocdgen.planning import preferences, sightlines
+from ocdgen.planning.condition import Condition
+from ocdgen.planning.evidence import Evidence, Others
+from ocdgen.planning.preferences import Preference
+from ocdgen.planning.shots import Base, Shot
+from ocdgen.seeding import Rng
+
+PLAIN_LIFT_M = 0.1
+"""Lifts from here up must be plain to see. Smaller ones are doses that may well not be."""
+MIN_SHADOW_DEPTH = 0.3
+
+
+class Gravity(Condition):
+    name = "gravity"
+
+    def __init__(self, lift_m: float, main: bool) -> None:
+        """Every set has the `main` lift, and the others where they fit."""
+        self.lift_m, self.required, self.lit_alike = lift_m, main, main
+        self.wanted = None if main else preferences.EVERY_DOSE
+
+    @classmethod
+    def doses(cls, config: Config) -> Sequence[Condition]:
+        return [cls(lift_m, main=lift_m == config.main_lift_m) for lift_m in config.lifts_m]
+
+    @property
+    def variant(self) -> str:
+        return self.name if self.required else f"{self.name}-{round(self.lift_m * 1000)}mm"
+
+    def propose(self, base: Base, rng: Rng) -> Shot:
+        return lifted(base, self.lift_m)
+
+    def check(self, shot: Shot, config: Config) -> None:
+        if self.lift_m >= PLAIN_LIFT_M:
+            require(sightlines.shows_spot_beneath(shot, self.lift_m, config.resolution), "spot beneath out of view")
+            check_looks_unsupported(shot, config)
+            depth = shot.stage.shadow_depth(shot.placement, shot.camera, config.resolution)
+            require(depth is None or depth >= MIN_SHADOW_DEPTH, "shadow too faint")
+
+    def unmet(self, shot: Shot, config: Config) -> Iterator[Preference]:
+        if self.required and self.lift_m >= PLAIN_LIFT_M:
+            yield from unmet_in_the_air(shot, config)
+
+    def invariants(self, image: Evidence, others: Others) -> Iterator[str]:
+        yield from image.unless_lifted_by(self.lift_m)
+        yield from image.unless_scaled_by(1)
+        yield from image.unless_aimed_at()
+        yield from image.unless_above(others.get("normal"), image.row.lift_m)
+
+
+def lifted(base: Base, lift_m: float) -> Shot:
+    """The base raised straight up, along with its camera."""
+    x, y, z = base.shot.placement.center
+    room, height = base.shot.stage.room, base.draft.target.size[1]
+    headroom = min(base.support.headroom, room.floor_y + room.height - base.support.center[1])
+    require(height + lift_m < headroom, "no headroom")
+    placement = replace(base.shot.placement, center=(x, y + lift_m, z))
+    return replace(base.shot, placement=placement, camera=base.camera_for(placement), lift_m=lift_m)
+
+
+def check_looks_unsupported(shot: Shot, config: Config) -> None:
+    require(not sightlines.lines_up_with_edge(shot, config.resolution), "lines up with an edge")
+    require(not sightlines.lines_up_with_ledge(shot, config.resolution), "lines up with a ledge")
+
+
+def unmet_in_the_air(shot: Shot, config: Config) -> Iterator[Preference]:
+    if sightlines.has_level_surface_behind(shot, config.resolution):
+        yield preferences.READS_AS_LIFTED
+    if sightlines.has_clutter_behind(shot, config.resolution):
+        yield preferences.CLEAR_GLASS if shot.stage.target.transparent else preferences.PLAIN_BACKGROUND

@@ -1,0 +1,80 @@
+"""`gravity-co-occurrence`: the target in the air, in a room where it does not belong."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from ocdgen.backends.interface import require
+from ocdgen.conditions.gravity import check_looks_unsupported, unmet_in_the_air
+from ocdgen.config import Config
+from ocdgen.planning import preferences, sightlines
+from ocdgen.planning.condition import Condition
+from ocdgen.planning.evidence import Evidence, Others
+from ocdgen.planning.preferences import Preference
+from ocdgen.planning.shots import Base, Draft, Shot
+from ocdgen.planning.viewpoints import MAX_EYE_HEIGHT_M
+from ocdgen.scene import Backdrop, Placement, Room, vector, yaw_matrix
+from ocdgen.seeding import Rng, choose
+
+WALL_GAP_M = (0.25, 0.9)
+"""Any nearer, and it reads as mounted on the wall."""
+MAX_OBLIQUE_DEG = 60
+LOWEST_M = 0.7
+"""It hangs between this and half the room's height."""
+MIN_FALL_M = 0.3
+"""Free air beneath it."""
+MIN_BEHIND_M = 0.2
+"""Free air behind it, along the line of sight."""
+
+
+class GravityCoOccurrence(Condition):
+    """In front of a wall, window or doorway, and seen from a height at which `normal` cameras also stand."""
+
+    name = "gravity-co-occurrence"
+    required = True
+    lit_alike = True
+    attempts = 80
+    backdrops: list[tuple[Room, Backdrop]]
+
+    def prepare(self, draft: Draft, rng: Rng) -> None:
+        rooms, object_class = [room for room in draft.rooms if room.backdrops], draft.object_class
+        require(bool(rooms), "no wall, window or doorway")
+        least = min(object_class.usualness(room.kind) for room in rooms)
+        rooms = [room for room in rooms if object_class.usualness(room.kind) == least]
+        self.backdrops = [(room, backdrop) for room in rooms for backdrop in room.backdrops]
+
+    def propose(self, base: Base, rng: Rng) -> Shot:
+        room, backdrop = choose(rng, self.backdrops)
+        x, rise, z = np.subtract(base.shot.camera.position, base.shot.placement.center)
+        highest = min(room.height / 2, MAX_EYE_HEIGHT_M - rise)
+        require(highest >= LOWEST_M, "camera too high")
+        bearing = backdrop.yaw_deg + rng.uniform(-MAX_OBLIQUE_DEG, MAX_OBLIQUE_DEG)
+        yaw = (base.shot.placement.yaw_deg + bearing - math.degrees(math.atan2(x, z))) % 360
+        outline = base.draft.target.outline @ yaw_matrix(yaw - backdrop.yaw_deg).T
+        along = rng.uniform(-1, 1) * max(backdrop.width - np.ptp(outline[:, 0]), 0) / 2
+        offset = (
+            along,
+            rng.triangular(LOWEST_M - 1e-9, highest, highest),
+            rng.uniform(*WALL_GAP_M) - outline[:, 2].min(),
+        )
+        placement = Placement(vector(yaw_matrix(backdrop.yaw_deg) @ offset + backdrop.center), yaw)
+        return base.moved_to(room, placement, backdrop.kind, lift_m=None)
+
+    def check(self, shot: Shot, config: Config) -> None:
+        require(shot.stage.cast(shot.points, (0, -1, 0))[0].min() >= MIN_FALL_M, "no air beneath")
+        onwards = shot.points - shot.camera.position
+        behind, _ = shot.stage.cast(shot.points, onwards / np.linalg.norm(onwards, axis=1, keepdims=True))
+        require(behind.min() >= MIN_BEHIND_M, "seems mounted on what is behind")
+        check_looks_unsupported(shot, config)
+
+    def unmet(self, shot: Shot, config: Config) -> Iterator[Preference]:
+        yield from unmet_in_the_air(shot, config)
+        if not sightlines.shows_its_room(shot, config.resolution):
+            yield preferences.SHOWS_ITS_ROOM
+
+    def invariants(self, image: Evidence, others: Others) -> Iterator[str]:
+        yield from image.unless_scaled_by(1)
+        yield from image.unless_aimed_at()
+        if image.row.lift_m <= image.tolerance_m:
+            yield "it should be in the air, but rests"

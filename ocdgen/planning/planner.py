@@ -1,0 +1,167 @@
+"""The planner's rule: pick a home, then a view; keep the best of a bounded number of candidates.
+
+A requirement raises `Rejected`: see `checks`, and each condition's `check`. A preference has a weight: see
+`preferences`. The result depends on the job, the config and the backend alone.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from ocdgen.backends.interface import Backend, Quality, Rejected, require
+from ocdgen.config import Config
+from ocdgen.planning import light
+from ocdgen.planning.condition import Condition
+from ocdgen.planning.homes import homes_for
+from ocdgen.planning.job import INSTANCES, Job
+from ocdgen.planning.pictures import Darkroom, Picture
+from ocdgen.planning.preferences import LIKE_CONTRAST, LIKE_LIGHT, STANDS_OUT, Preference, cost
+from ocdgen.planning.search import Option, Search, View, complete, proposals
+from ocdgen.planning.shots import Base, Draft
+
+CANDIDATES_DRAWN = 4
+"""For each instance: if so many candidates fail as pictures, the instance is given up."""
+TAKES, TAKES_FOR_LIGHT = 6, 2
+"""Shots of one condition to draw until one passes its checks, and passing ones until one is lit like `normal`."""
+
+Candidate = Sequence[View]
+"""The views that stand or fall together: one, or in the swap design two."""
+
+
+@dataclass(frozen=True, eq=False)
+class PlannedSet:
+    darkroom: Darkroom
+    pictures: list[Picture]
+    """`normal` first."""
+    gaps: list[str]
+    """The optional variants that did not fit."""
+    unmet: list[str]
+    """The preferences that it misses, as `variant: what is so`."""
+
+
+class Planner:
+    views_compared = 48
+    """Usable views of a home, of which the best is drawn. A view that meets every preference is drawn at once."""
+
+    def __init__(
+        self,
+        backend: Backend,
+        config: Config,
+        job: Job,
+        conditions: Callable[[], Sequence[Condition]],
+        quality: Quality = "fast",
+    ) -> None:
+        """`conditions` gives fresh ones each time, `normal` first, since each keeps choices for one instance."""
+        self._backend, self._job, self._conditions, self._quality = backend, job, conditions, quality
+        # Judging every set on grey keeps the choice of background from changing any other image.
+        self._config = config.model_copy(update={"background": "grey"})
+        self.rejections: Counter[str] = Counter()
+        """By `variant: reason`."""
+
+    def run(self) -> list[PlannedSet]:
+        """The job's sets; none if the retries ran out."""
+        for redraw in range(INSTANCES):
+            try:
+                return self._first_that_draws(self._candidates(redraw))
+            except Rejected as reason:
+                self.rejections[f"set: {reason}"] += 1
+        return []
+
+    def _views_by_home(self, redraw: int) -> Iterator[Iterable[Candidate]]:
+        search = self._search(self._job, redraw)
+        sites = homes_for(search.draft)
+        require(bool(sites), "no likely support fits")
+        for site in sites:
+            yield ([view] for view in search.views(site))
+
+    def _candidates(self, redraw: int) -> Iterator[Candidate]:
+        """The best of each batch of views. A home is left only when it has no view to offer."""
+        for views in self._views_by_home(redraw):
+            best: Candidate = ()
+            for count, candidate in enumerate(views, 1):
+                if complete(candidate, to_beat=_cost(best)):
+                    best = candidate
+                if best and (_cost(best) == 0 or count % self.views_compared == 0):
+                    yield best
+                    best = ()
+            if best:
+                yield best
+
+    def _first_that_draws(self, candidates: Iterable[Candidate]) -> list[PlannedSet]:
+        for count, candidate in enumerate(candidates, 1):
+            try:
+                return [self._draw(view) for view in candidate]
+            except Rejected as reason:
+                require(count < CANDIDATES_DRAWN, f"too many pictures failed ({reason})")
+        raise Rejected("no view met the requirements")
+
+    def _search(self, job: Job, redraw: int, without: tuple[str, ...] = ()) -> Search:
+        backend, apartment = self._backend, self._job.apartment(redraw)
+        target = backend.target(job.class_name, job.split, job.index, redraw + INSTANCES * job.replaced, apartment)
+        draft = Draft(backend, self._config, target, backend.rooms(apartment), job.index, without)
+        search = Search(job, redraw, draft, self._conditions(), self.rejections)
+        for condition in search.conditions:
+            condition.prepare(draft, search.stream(condition.variant))
+        return search
+
+    def _pair_id(self) -> str | None:
+        """Readers that fix a column's type from one split need text in all of them, or in none."""
+        return "" if self._config.design == "swap" else None
+
+    def _draw(self, view: View) -> PlannedSet:
+        """Raises `Rejected` if a required image cannot be had."""
+        job, base = view.search.job, view.base
+        darkroom = Darkroom(base.draft, self._config, self._quality, job.id, job.split, base.home, self._pair_id())
+        planned = PlannedSet(darkroom, [], [], [f"normal: {preference.unmet}" for preference in view.unmet])
+        for condition in view.search.conditions:
+            try:
+                picture, unmet = self._best_take(planned, view, base, condition)
+            except Rejected:
+                if condition.required:
+                    raise
+                planned.gaps.append(condition.variant)
+                continue
+            planned.pictures.append(picture)
+            planned.unmet.extend(f"{condition.variant}: {preference.unmet}" for preference in unmet)
+            base = replace(base, settled={**base.settled, condition.variant: picture.shot})
+        return planned
+
+    def _best_take(
+        self, planned: PlannedSet, view: View, base: Base, condition: Condition
+    ) -> tuple[Picture, list[Preference]]:
+        """A checked picture of the condition, and what it leaves unmet, with its light now measured."""
+        takes: list[tuple[Picture, list[Preference]]] = []
+        fault = Rejected("no shot fits")
+        for option in _options(view, base, condition):
+            assert option.shot
+            try:
+                picture = planned.darkroom.checked_picture(condition, option.shot, planned.pictures)
+            except Rejected as reason:
+                self.rejections[f"{condition.variant}: {reason}"] += 1
+                fault = reason
+                continue
+            matched = condition.lit_alike and planned.pictures
+            unlike = list(light.unlike(picture.row, planned.pictures[0].row)) if matched else []
+            by_geometry = [each for each in option.unmet if each not in (LIKE_LIGHT, LIKE_CONTRAST, STANDS_OUT)]
+            takes.append((picture, by_geometry + unlike))
+            if not unlike or len(takes) == TAKES_FOR_LIGHT:
+                break
+        if not takes:
+            raise fault
+        return min(takes, key=lambda take: cost(take[1]))
+
+
+def _options(view: View, base: Base, condition: Condition) -> Iterator[Option]:
+    """The shot that was chosen with the view, then fresh ones if the condition's proposals are random."""
+    search = view.search
+    for take in range(TAKES if proposals(condition, base.settled) > 1 else 1):
+        option = view.options.get(condition) if take == 0 else None
+        option = option or search.best_option(condition, base, search.stream(*view.key, condition.variant, take))
+        if option is None or option.shot is None:
+            return
+        yield option
+
+
+def _cost(candidate: Candidate) -> float:
+    return sum(view.cost for view in candidate) if candidate else math.inf

@@ -1,0 +1,26 @@
+"""What makes a usable set a good one. Unlike a requirement, a preference may go unmet, at a cost."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Preference:
+    unmet: str
+    """What is so where it is not met, as `dataset.json` counts it."""
+    weight: int
+
+
+READS_AS_LIFTED = Preference("seen against a level surface", 12)
+STANDS_OUT = Preference("nearly too faint", 10)
+LIKE_LIGHT = Preference("lit differently", 10)
+LIKE_CONTRAST = Preference("contrast differs", 8)
+CLEAR_GLASS = Preference("clutter shows through it", 12)
+PLAIN_BACKGROUND = Preference("seen against clutter", 5)
+SIZE_BIN = Preference("not in the small size bin", 5)
+SHOWS_ITS_ROOM = Preference("too little context", 4)
+EVERY_DOSE = Preference("does not fit", 2)
+
+
+def cost(unmet: Iterable[Preference]) -> int:
+    return sum(preference.weight for preference in unmet)

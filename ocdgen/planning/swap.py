@@ -1,0 +1,85 @@
+"""The swap design: two sets, each of which is misplaced in the other's `normal` scene."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from itertools import product
+
+import numpy as np
+
+from ocdgen.backends.interface import Rejected, require
+from ocdgen.planning.checks import check_geometry
+from ocdgen.planning.homes import Site, homes_for, is_odd_for
+from ocdgen.planning.planner import Candidate, Planner
+from ocdgen.planning.search import Search, View
+from ocdgen.planning.shots import Base, Place, Shot
+from ocdgen.scene import Placement
+from ocdgen.seeding import Rng
+
+SWAPPED = "co-occurrence"
+PARTNER_ATTEMPTS, PARTNERS_PER_VIEW = 16, 3
+"""Spots of the partner's home to try for one view, and how many usable ones to keep."""
+MAX_SLIP_M = 0.0003
+"""Soft supports let two objects sink by different amounts; beyond this, one of them would lose its silhouette."""
+
+
+class SwapPlanner(Planner):
+    """Plans `job` and `job.partner` together. Both are seen from one offset, and stand at the same two spots."""
+
+    views_compared = 160
+
+    def _views_by_home(self, redraw: int) -> Iterator[Iterable[Candidate]]:
+        one, other = self._job.members
+        first, second = self._search(one, redraw, (other.class_name,)), self._search(other, redraw, (one.class_name,))
+        homes, partner_homes = _homes_odd_for(first, second), _homes_odd_for(second, first)
+        require(bool(homes and partner_homes), "no two homes can be swapped")
+        for home, partner_home in product(homes, partner_homes):
+            yield self._pairs(first, home, second, partner_home)
+
+    def _pair_id(self) -> str:
+        return "+".join(member.id for member in self._job.members)
+
+    def _pairs(self, first: Search, home: Site, second: Search, partner_home: Site) -> Iterator[Candidate]:
+        for view in first.views(home, also_showing=[second.draft.target]):
+            key, found = (*view.key, partner_home.name), 0
+            rng = second.stream(*key)
+            for attempt in range(PARTNER_ATTEMPTS):
+                try:
+                    one, other = _swap(view.base, second, partner_home, rng)
+                except Rejected as reason:
+                    self.rejections[f"{SWAPPED}: {reason}"] += 1
+                    continue
+                yield [View(first, one, (*key, attempt), view.unmet), View(second, other, (*key, attempt))]
+                if (found := found + 1) == PARTNERS_PER_VIEW:
+                    break
+
+
+def _homes_odd_for(search: Search, visitor: Search) -> list[Site]:
+    """The parts of a target's homes that are odd for the visitor, and large enough for it."""
+
+    def suits(place: Place) -> bool:
+        kind = (place[0].kind, place[1].kind)
+        fits = any(place[1] == support for _, support in visitor.draft.places(kind[:1], kind[1:]))
+        return fits and is_odd_for(visitor.draft.object_class, kind)
+
+    sites = [replace(site, berths=[b for b in site.berths if suits(b[0])]) for site in homes_for(search.draft)]
+    return [site for site in sites if site.berths]
+
+
+def _swap(base: Base, partner: Search, partner_home: Site, rng: Rng) -> tuple[Base, Base]:
+    """Both bases, each with its shot in the other's scene settled."""
+    here = (base.shot.stage.room, base.support)
+    there, partner_at_home = partner_home.stand(partner.draft, rng)
+    away = base.moved_to(there[0], _in_place_of(base, there, partner_at_home), there[1].kind)
+    partner_shot = Shot(partner.draft.stage(there[0]), partner_at_home, away.camera, there[1].kind)
+    partner_base = Base(partner.draft, partner_shot, there[1], partner_home.name)
+    check_geometry(partner_shot, partner.draft.config)
+
+    partner_away = partner_base.moved_to(here[0], _in_place_of(partner_base, here, base.shot.placement), here[1].kind)
+    slip = np.subtract(partner_away.camera.position, base.shot.camera.position)
+    require(np.linalg.norm(slip) <= MAX_SLIP_M, "they sink differently")
+    partner_away = replace(partner_away, camera=base.shot.camera)
+    return replace(base, settled={SWAPPED: away}), replace(partner_base, settled={SWAPPED: partner_away})
+
+
+def _in_place_of(base: Base, place: Place, other: Placement) -> Placement:
+    return base.draft.stand_at(place, other.center, other.yaw_deg)
