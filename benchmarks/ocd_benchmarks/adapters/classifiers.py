@@ -6,6 +6,7 @@ from typing import Any
 import timm
 from PIL import Image
 from timm.data import ImageNetInfo, infer_imagenet_subset, resolve_model_data_config
+from timm.data.transforms import str_to_pil_interp
 from torch import Tensor, nn
 
 from ocd_benchmarks.adapters.interface import Reply
@@ -65,7 +66,8 @@ class TimmClassifier(Classifier):
 
     def logits(self, images: Sequence[Image.Image]) -> Tensor:
         _, height, width = self._config["input_size"]
-        return self.net(self.squeezed(images, (width, height), self._config["mean"], self._config["std"]))
+        resample = str_to_pil_interp(self._config["interpolation"])
+        return self.net(self.squeezed(images, (width, height), self._config["mean"], self._config["std"], resample))
 
 
 class HubClassifier(Classifier):
@@ -77,11 +79,11 @@ class HubClassifier(Classifier):
         settings = processor.to_dict()
         size = dict((settings.get("do_center_crop") and settings.get("crop_size")) or settings["size"])
         self._size = size.get("width") or size["shortest_edge"], size.get("height") or size["shortest_edge"]
-        self._processor = processor
+        self._processor, self._resample = processor, int(settings.get("resample", Image.Resampling.BICUBIC))
         super().__init__(source, net, _with_synsets(labels), data, hardware, processor.to_json_string())
 
     def logits(self, images: Sequence[Image.Image]) -> Tensor:
-        squeezed = [image.resize(self._size) for image in images]
+        squeezed = [image.resize(self._size, self._resample) for image in images]
         inputs = self._processor(squeezed, do_resize=False, do_center_crop=False, return_tensors="pt")
         return self.net(**inputs.to(self.hardware.device)).logits
 

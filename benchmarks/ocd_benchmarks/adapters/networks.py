@@ -47,10 +47,15 @@ class Network(Adapter):
         raise NotImplementedError
 
     def squeezed(
-        self, images: Sequence[Image.Image], size: tuple[int, int], mean: Sequence[float], std: Sequence[float]
+        self,
+        images: Sequence[Image.Image],
+        size: tuple[int, int],
+        mean: Sequence[float],
+        std: Sequence[float],
+        resample: Image.Resampling = Image.Resampling.BICUBIC,
     ) -> Tensor:
         """(B, 3, height, width). A picture is stretched to `size`: a central square would cut a knife's ends off."""
-        pixels = torch.from_numpy(np.array([image.resize(size) for image in images])) / 255
+        pixels = torch.from_numpy(np.array([image.resize(size, resample) for image in images])) / 255
         return ((pixels - torch.tensor(mean)) / torch.tensor(std)).permute(0, 3, 1, 2).to(self.hardware.device)
 
     def finite(self, outputs: Tensor) -> Tensor:
