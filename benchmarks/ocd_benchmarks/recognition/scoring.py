@@ -24,13 +24,24 @@ from ocd_benchmarks.recognition.recipes import Testing
 from ocd_benchmarks.recognition.sources import cut_and_paste
 from ocd_benchmarks.recognition.sources.load import annotation_files
 from ocd_benchmarks.recognition.splits import load_test
-from ocd_benchmarks.runs.format import OTHER_TRIALS_FILE, TRIALS_FILE, Answer, Kind, Run, log_score, make_run
+from ocd_benchmarks.runs.format import (
+    OTHER_TRIALS_FILE,
+    TRIALS_FILE,
+    VIEW_COLUMNS,
+    Answer,
+    Kind,
+    Run,
+    log_score,
+    make_run,
+    read_run,
+)
 from ocd_benchmarks.runs.label_sets import Labels, coco_stuff, is_coco, read_labels
 from ocd_benchmarks.runs.targets import Paths, Target, TargetSet, as_paths
 from ocd_benchmarks.runs.views import Doses, View
 from ocd_benchmarks.runs.vocabulary import Vocabulary
 from ocdgen.errors import OcdError, pick, plain_name, unknown_name
 
+KEPT_ANSWERS = ["id", "prediction", "correct", "probability", "true_score", "text", *VIEW_COLUMNS]
 _NAMES_NO_MODEL = re.compile(r"(test|individual|scores?|results?|predictions?|epoch|\d+|[_\W])*", re.IGNORECASE)
 
 
@@ -113,7 +124,7 @@ def score_predictions(
         "test_data": run.info.dataset.fingerprint,
         "predictions": hashlib.sha256(run.all_trials.to_csv().encode()).hexdigest(),
     }
-    with folders.claimed(out, job, overwrite=overwrite):
+    with folders.claimed(out, job, overwrite=overwrite or _holds_these_answers(out, run)):
         return folders.finish(out, run)
 
 
@@ -123,6 +134,17 @@ def default_name(file: Path) -> str:
     if cut_and_paste.experiment_of(file) and _NAMES_NO_MODEL.fullmatch(stem):
         return "-".join(filter(None, (folder, stem)))
     return folder if stem == "predictions" else stem
+
+
+def _holds_these_answers(out: Path, run: Run) -> bool:
+    """Whether `out` has just these scored predictions, perhaps from another release, so that nothing can be lost."""
+    try:
+        stored = read_run(out)
+    except OcdError:
+        return False
+    same_job = stored.name == run.name and stored.info.details == run.info.details
+    same_data = stored.info.dataset.same_images(run.info.dataset) and stored.info.kind == run.info.kind
+    return same_job and same_data and stored.all_trials[KEPT_ANSWERS].equals(run.all_trials[KEPT_ANSWERS])
 
 
 def _statistics_run(files: Sequence[Path], name: str | None, kind: Kind | None) -> Run:

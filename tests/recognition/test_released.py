@@ -1,0 +1,65 @@
+"""A dataset and two runs that release 0.1.1 itself wrote."""
+
+import shutil
+from collections import defaultdict
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from PIL import Image
+
+from ocd_benchmarks.recognition.sources.load import load_targets
+from ocd_benchmarks.runs.format import read_run
+from ocd_benchmarks.runs.showing import seen_as, show
+from ocd_benchmarks.runs.views import View
+
+RELEASED = Path(__file__).parents[1] / "released"
+DATASET, RUNS = RELEASED / "dataset", RELEASED / "runs"
+
+
+def assert_keeps(old, new, keys, values):
+    before, after = (pd.read_csv(path).set_index(keys)[values] for path in (old, new))
+    pd.testing.assert_frame_equal(after.loc[before.index], before, check_dtype=False)
+
+
+def test_old_runs_are_reported_with_their_numbers(benchmarks, tmp_path, monkeypatch):
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda _, file, **options: None)
+    benchmarks("report", RUNS / "scored", RUNS / "crtnet", "--out", tmp_path)
+    cells = ["model", "condition", "size_bin"]
+    for run in (RUNS / "scored", RUNS / "crtnet"):
+        assert_keeps(run / "summary.csv", tmp_path / "summary.csv", cells, ["n", "accuracy"])
+        assert_keeps(run / "paired.csv", tmp_path / "paired.csv", cells, ["sets", "baseline", "change", "lost"])
+    effects = pd.read_csv(tmp_path / "effects.csv").set_index(["model", "condition"]).effect
+    assert effects["mine", "gravity-co-occurrence"] == pytest.approx(100 / 6, abs=0.01)
+    assert len(read_run(RUNS / "crtnet").arrays["attention"]) == 48
+
+
+def test_the_same_predictions_score_as_before_in_their_old_folder(benchmarks, tmp_path, no_report):
+    out = shutil.copytree(RUNS / "scored", tmp_path / "scored")
+    benchmarks("score", "--data", DATASET, "--predictions", RUNS / "mine.csv", "--out", out)
+    old = RUNS / "scored" / "predictions.csv"
+    assert_keeps(old, out / old.name, "id", list(pd.read_csv(old).columns.drop("id")))
+    assert read_run(out).info.dataset.same_images(read_run(RUNS / "scored").info.dataset)
+
+
+def test_datasets_are_the_same_images_only_if_their_pixels_are(benchmarks, tmp_path, no_report):
+    def scored(name, darken=False):
+        folder = shutil.copytree(DATASET, tmp_path / name)
+        path = min(folder.glob("test/images/*no-context.png"))
+        if darken:
+            Image.open(path).point(lambda level: level // 2).save(path)
+        benchmarks("score", "--data", folder, "--predictions", RUNS / "mine.csv", "--out", folder / "run")
+        return read_run(folder / "run").info.dataset
+
+    first, copy, other = scored("first"), scored("copy"), scored("other", darken=True)
+    assert first.same_images(copy) and not first.same_images(other)
+
+
+@pytest.mark.parametrize(("same_target", "pictures"), [(False, 4), (True, 1)])
+def test_the_same_target_makes_a_rendered_sets_masked_pictures_one(same_target, pictures):
+    """As rendered, only `no-context` has `normal`'s pixels."""
+    by_set = defaultdict(set)
+    for target in seen_as(load_targets(DATASET), View("masked", same_target=same_target)):
+        if target.condition != "size":
+            by_set[target.set_id].add(show(target).image.tobytes())
+    assert [len(shown) for shown in by_set.values()] == [pictures] * 6
