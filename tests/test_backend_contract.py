@@ -9,10 +9,11 @@ import pytest
 
 import ocdgen
 from ocdgen.backends import Connection, open_backend
+from ocdgen.build.running import plan
 from ocdgen.catalog import ROOMS, SUPPORTS, catalog
-from ocdgen.measures import MIN_SILHOUETTE_IOU, overlap
-from ocdgen.planning.checks import check_frame
-from ocdgen.planning.search import Job, Planner
+from ocdgen.measures import MIN_SILHOUETTE_IOU, measure, overlap
+from ocdgen.planning.checks import check_appearance, check_frame
+from ocdgen.planning.job import Job
 from ocdgen.records import CONDITIONS
 from ocdgen.scene import Camera, Placement, vector, yaw_matrix
 from tests.virtualhome.support import standin
@@ -39,8 +40,9 @@ def backend(opened):
 @pytest.fixture(scope="module")
 def pictures(opened):
     config, backend = opened
-    planned = Planner(backend, config, Job("test", "mug", 0, (0,), small=False)).run()
-    return {picture.condition: picture for picture in planned}
+    apartments = tuple(backend.apartments("test", "mug"))
+    (planned,), _ = plan(backend, config, Job("test", "mug", 0, apartments, small=False))
+    return {picture.condition.name: picture for picture in planned.pictures}
 
 
 @pytest.fixture
@@ -133,7 +135,10 @@ def test_the_mask_falls_where_our_camera_projects_the_target(opened, normal):
     look_at = vector(normal.camera.look_at + reach * (0.3 * right + 0.15 * down))
     shot = replace(normal, camera=replace(normal.camera, look_at=look_at))
     frame = shot.stage.render(shot.placement, shot.camera, RESOLUTION, "fast")
-    x, y, width, height = check_frame(shot, frame, config, backend.record, None).bbox
+    appearance = measure(frame.image, frame.mask)
+    check_frame(shot, frame, config, backend.record)
+    check_appearance(shot, appearance, config, backend.record)
+    x, y, width, height = appearance.bbox
     assert (frame.image.shape, frame.image.dtype, frame.mask.dtype) == ((160, 200, 3), np.uint8, bool)
     assert x + width / 2 < 70 and y + height / 2 < 77
     assert np.array([[x, y], [x + width, y + height]]) == pytest.approx(shot.extent(RESOLUTION), abs=1.5)

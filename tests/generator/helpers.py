@@ -2,15 +2,19 @@
 
 import subprocess
 import sys
+from dataclasses import replace
 
+import numpy as np
 from click.testing import CliRunner
 
 from ocdgen.backends.builtin import kit
 from ocdgen.backends.builtin.pieces import FurnishedRoom, Light, Piece
 from ocdgen.backends.builtin.stage import BuiltinStage, PreparedRoom, PreparedTarget
 from ocdgen.backends.builtin.targets import TargetModel
+from ocdgen.backends.interface import Rejected
 from ocdgen.cli import main
-from ocdgen.scene import Room, Support
+from ocdgen.conditions import Shot
+from ocdgen.scene import Camera, Room, Support
 
 SIZE = (4.0, 2.6, 4.0)
 TABLE = Support("kitchentable", (2, 0.75, 2), (1.6, 1.6))
@@ -32,6 +36,20 @@ def bare_room(*things, lights=(DOWNLIGHT, FILL), wall="#c8c8c8", table="#b0b0b0"
 def stage_with(*things, target=None, **room):
     model = target or kit.cylinder(0.05, 0.1, 0.004).paint(kit.plastic("#d03020"))
     return BuiltinStage(bare_room(*things, **room), PreparedTarget(TargetModel("mug", "planted", model)))
+
+
+def shot_on(stage, offset=(0, 0.4, 0.8), lift=0.0, scale=1.0, z=2.0):
+    resting = stage.rest(TABLE, (2, 0.75, z), 0, scale)
+    placement = replace(resting, center=(2, resting.center[1] + lift, z))
+    return Shot(stage, placement, Camera(tuple(np.add(placement.center, offset)), placement.center), TABLE.kind, lift)
+
+
+def reason(check, *arguments):
+    try:
+        check(*arguments)
+    except Rejected as rejection:
+        return str(rejection)
+    return None
 
 
 def ocdgen_command(*arguments):

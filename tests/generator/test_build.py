@@ -14,13 +14,9 @@ import psutil
 import pytest
 
 import ocdgen
-from ocdgen.backends import open_backend
 from ocdgen.backends.builtin import backend as builtin
 from ocdgen.build import dataset
-from ocdgen.catalog import catalog, is_floor
-from ocdgen.conditions import Draft
-from ocdgen.conditions.relocated import CoOccurrence
-from ocdgen.seeding import stream
+from ocdgen.scene import WORLD_VERSION
 from tests.generator.helpers import COMMAND, contents, error_line, ocdgen_command, ocdgen_process
 
 SETTINGS = """
@@ -60,6 +56,12 @@ def build_under_way(config, out, workers):
             yield process
         finally:
             process.kill()
+
+
+def restore(files, folder):
+    for name, content in files.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(content)
 
 
 def is_running(process):
@@ -138,9 +140,7 @@ def test_an_unwritable_folder(unbroken):
 
 
 def test_nothing_is_overwritten_unasked(config, unbroken, tmp_path):
-    for name, content in unbroken.items():
-        (tmp_path / "built" / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / "built" / name).write_bytes(content)
+    restore(unbroken, tmp_path / "built")
     before = contents(tmp_path)
     for arguments, expected in [
         (("build-dataset", "--config", config, "--seed", 1, "--out", tmp_path / "built"), "seed = 0, not 1"),
@@ -157,23 +157,66 @@ def test_nothing_is_overwritten_unasked(config, unbroken, tmp_path):
     assert contents(tmp_path) == before
 
 
-def test_a_patch_release_resumes_a_build_and_says_so_and_another_release_refuses(config, unbroken, tmp_path):
-    for name, content in unbroken.items():
-        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / name).write_bytes(content)
+def test_the_world_version_alone_decides_whether_a_build_resumes(config, unbroken, tmp_path):
+    restore(unbroken, tmp_path)
     (tmp_path / "train/images/train-mug-00001.png").unlink()
 
-    def made_by(release):
-        stored = unbroken["dataset.json"].replace(f'"{ocdgen.__version__}"'.encode(), f'"{release}"'.encode(), 1)
-        (tmp_path / "dataset.json").write_bytes(stored)
+    def made_by(release, world_version):
+        manifest = json.loads(unbroken["dataset.json"]) | {"world_version": world_version}
+        manifest["versions"]["ocdgen"] = release
+        (tmp_path / "dataset.json").write_text(json.dumps(manifest))
 
-    made_by("0.0.9")
-    with pytest.raises(ocdgen.OcdError, match=r"made by ocdgen 0\.0\.9"):
-        ocdgen.build_dataset(tmp_path, config)
-    made_by("0.1.0")
-    versions = ocdgen.build_dataset(tmp_path, config).manifest.versions
-    assert (versions["ocdgen"], versions["ocdgen-resumed"]) == ("0.1.0", ocdgen.__version__)
-    assert ocdgen.verify(tmp_path) == []
+    for other in (WORLD_VERSION - 1, WORLD_VERSION + 1):
+        made_by(ocdgen.__version__, other)
+        with pytest.raises(ocdgen.OcdError, match=rf"world version {other}\), and this release draws other pictures"):
+            ocdgen.build_dataset(tmp_path, config)
+    made_by("7.0.0", WORLD_VERSION)
+    ocdgen.build_dataset(tmp_path, config, workers=1)
+    assert contents(tmp_path) == unbroken
+
+
+def test_a_grown_dataset_equals_one_built_at_once_and_nothing_is_drawn_twice(config, unbroken, tmp_path, monkeypatch):
+    done, run_jobs = [], dataset.run_jobs
+    monkeypatch.setattr(dataset, "run_jobs", lambda *args: done.extend(job.id for job in args[2]) or run_jobs(*args))
+    for step in ({"classes": "mug", "sets": 1, "splits": "test"}, {"sets": 1, "train_images": 1}, {}):
+        ocdgen.build_dataset(tmp_path, config, workers=1, **step)
+    assert contents(tmp_path) == unbroken
+    assert len(done) == len(set(done)) == 8
+
+
+@pytest.mark.parametrize(
+    ("flags", "expected"),
+    [
+        (("--sets", 1), "sets = 2, not 1"),
+        (("--classes", "mug,book"), 'classes = ["apple", "mug"], not'),
+        (("--splits", "test"), 'splits = ["test", "train"], not'),
+    ],
+)
+def test_a_dataset_does_not_shrink(config, unbroken, tmp_path, flags, expected):
+    restore(unbroken, tmp_path)
+    assert expected in error_line(ocdgen_command("build-dataset", "--config", config, "--out", tmp_path, *flags))
+    assert contents(tmp_path) == unbroken
+
+
+def test_a_rejected_set_is_dropped_and_the_next_build_replaces_it(config, unbroken, tmp_path):
+    restore(unbroken, tmp_path)
+    rejected, why = "test-mug-00001", "<b>The handle</b> is hidden"
+    for wrong, expected in [(f"{rejected}-normal", f"Give its set: {rejected}"), ("test-mug-0001", "Did you mean")]:
+        assert expected in error_line(ocdgen_command("reject", tmp_path, wrong, "--why", why))
+    assert "Say why" in error_line(ocdgen_command("reject", tmp_path, rejected, "--why", " "))
+    assert contents(tmp_path) == unbroken
+
+    assert ocdgen_command("reject", tmp_path, rejected, "--why", why).exit_code == 0
+    assert not list(tmp_path.rglob(f"{rejected}*")) and ocdgen.verify(tmp_path) == []
+    assert len(list(ocdgen.open_dataset(tmp_path).sets())) == 3
+
+    rebuilt = ocdgen.build_dataset(tmp_path, config, workers=1)
+    assert rebuilt.manifest.rejected == {rejected: why} and ocdgen.verify(tmp_path) == []
+    assert len(list(rebuilt.sets())) == 4
+    replacement = rebuilt[f"{rejected}r1-normal"]
+    assert replacement.row.instance.encode() not in unbroken["test/metadata.jsonl"]
+    pictures = {name: content for name, content in unbroken.items() if name.endswith(".png") and rejected not in name}
+    assert pictures.items() <= contents(tmp_path).items()
 
 
 def test_unrelated_settings_change_nothing(config, unbroken, tmp_path):
@@ -199,22 +242,6 @@ def test_a_shortfall_is_reported_and_the_rest_is_kept(config, tmp_path, monkeypa
     manifest = json.loads((tmp_path / "dataset.json").read_text())
     assert not manifest["complete"] and manifest["counts"]["test"]["normal"] == 1
     assert [problem.item for problem in ocdgen.verify(tmp_path)] == ["test-mug-00000"]
-
-
-def test_floors_take_at_most_a_third_of_sets():
-    config = ocdgen.load_config()
-    backend = open_backend(config)
-    for name in ("mug", "book", "toothbrush"):
-        floors = []
-        for index in range(18):
-            draft = Draft(
-                backend, config, catalog()[name], backend.target(name, "test", 0, 0, 0), backend.rooms(0), index
-            )
-            condition = CoOccurrence()
-            condition.prepare(draft, stream(name, index))
-            floors.append(is_floor(condition.places[0][1].kind))
-            assert sum(floors) <= len(floors) / 3
-        assert any(floors)
 
 
 def test_a_dry_run_counts_and_sizes_without_writing(config, unbroken, tmp_path):

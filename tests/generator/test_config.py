@@ -2,6 +2,7 @@ import re
 import subprocess
 import sys
 
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -39,6 +40,11 @@ def test_flags_override_the_file_which_overrides_the_preset(tmp_path):
     assert (config.sets, config.seed, config.resolution) == (7, 4, (1280, 1024))
 
 
+def test_numpys_values_count_as_pythons():
+    given = {"seed": np.int64(3), "lifts_m": np.array([0.1, 0.25]), "classes": np.array(["mug"]), "sets": np.uint8(2)}
+    assert load_config(**given) == load_config(seed=3, lifts_m=[0.1, 0.25], classes="mug", sets=2)
+
+
 @given(st.integers(64, 128), st.integers(64, 128), st.sampled_from(["x", "X", " x ", "×"]))
 def test_resolutions(width, height, by):
     assert load_config(resolution=f"{width}{by}{height}").resolution == (width, height)
@@ -68,7 +74,12 @@ def test_any_setting_is_accepted_or_refused_in_one_line(settings):
         ("render --condition gravity --backend bultin", "Did you mean 'builtin'"),
         ("render --condition gravity --resolution 640", "WIDTHxHEIGHT"),
         ("render --condition gravity --resolution 90000x90000", "64 to 4096"),
-        ("render", "Missing option '--condition'"),
+        ("render", "Give --condition NAME"),
+        ("render --from somewhere", "both --from DIR and --id ID"),
+        ("render --from somewhere --id x --seed 3", "decides --seed"),
+        ("render --condition normal --object toothbrush --support sofa", "sofa is not one for toothbrush"),
+        ("build-dataset --preset swap --classes mug,plate", "No pair can be made"),
+        ("build-dataset --controls no-targt", "Did you mean 'no-target'"),
         ("build-dataset --classes mug,aple", "Did you mean 'apple'"),
         ("build-dataset --classes ,", "classes is empty"),
         ("build-dataset --preset smal", "Did you mean 'small'"),
@@ -95,10 +106,13 @@ def test_bad_arguments_get_one_line_and_write_nothing(tmp_path, monkeypatch, arg
         ("lift_m = 5", "A lift of 5 m does not fit"),
         ("lifts_m = [-0.25]", "c.toml: lifts_m"),
         ("lift_m = 0.1\nlifts_m = [0.2]", "given twice"),
+        ("lift_m = true", "not true or false"),
+        ("scales = '2,5'", r"write 2\.5 or \[2, 5\]"),
+        ("scales = [1.0004]", "is the normal condition"),
         ("resolution = 640x512", r"not valid TOML.*line 1"),
         ("#" * 1_100_000, "limit of 1 MB"),
     ],
-    ids=range(6),
+    ids=range(9),
 )
 def test_bad_files(tmp_path, text, expected):
     (tmp_path / "c.toml").write_text(text)

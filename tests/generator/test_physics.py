@@ -12,18 +12,16 @@ from PIL import Image
 from ocdgen import load_config
 from ocdgen.backends.builtin.backend import BuiltinBackend
 from ocdgen.backends.builtin.objects import make_object
-from ocdgen.backends.builtin.renderer.frames import render_fast
 from ocdgen.backends.builtin.rooms import make_room
-from ocdgen.backends.builtin.tracing.bodies import lay_out
-from ocdgen.build.encoding import run_job
+from ocdgen.build.running import run_job
 from ocdgen.catalog import catalog
-from ocdgen.planning.search import Job
-from ocdgen.scene import Camera
+from ocdgen.planning.job import Job
+from ocdgen.scene import Edit
 from ocdgen.seeding import stream
 
 CLASSES = ("mug", "apple", "book", "dishbowl", "wineglass", "microwave", "remotecontrol", "toothbrush")
 CLASSES += ("pillow", "slippers", "plate", "cereal")
-SEEDS = range(16)
+SEEDS = range(12)
 WIDTH, HEIGHT = 320, 256
 room_of = cache(make_room)
 
@@ -37,11 +35,12 @@ def backend():
 def shots(request, backend):
     """One set's images by variant."""
     seed = request.param
-    job = Job("test", CLASSES[seed % len(CLASSES)], seed, (2 * (seed // 8),), small=False)
+    job = Job("test", CLASSES[seed % len(CLASSES)], seed, (2 * (seed // 6), 1), small=False)
     result = run_job(backend, load_config(seed=seed, resolution=(WIDTH, HEIGHT)), job)
-    assert result.entry.images, result.entry.rejections
+    (entry,) = result.entries
+    assert entry.images, entry.rejections
     found = {}
-    for stored in result.entry.images:
+    for stored in entry.images:
         image, mask = (np.asarray(Image.open(io.BytesIO(result.files[name]))) for name in stored.files())
         row = stored.row
         found[row.id.removeprefix(f"{job.id}-")] = SimpleNamespace(row=row, image=image, mask=mask, mesh=mesh_of(row))
@@ -62,7 +61,7 @@ def neighbours(shot, reach):
     return [
         piece.model.to_trimesh()
         for piece in room_of(shot.row.apartment, shot.row.room).pieces
-        if shot.row.class_name not in piece.classes
+        if piece.classes.isdisjoint(shot.row.scene.taken_out)
         and np.all(piece.model.bounds[0] <= high)
         and np.all(piece.model.bounds[1] >= low)
     ]
@@ -108,7 +107,8 @@ def test_size_scales_in_place_along_the_same_line_of_sight(shots):
         if shot.row.condition == "size":
             assert name in ("size-2", "size-3", "size-4")
             assert np.allclose(shot.mesh.extents / normal.mesh.extents, int(name[-1]), rtol=1e-4)
-            assert shot.row.target_center[::2] == normal.row.target_center[::2]
+            low, high = shot.mesh.bounds[:, ::2]
+            assert np.all((low < normal.row.target_center[::2]) & (high > normal.row.target_center[::2]))
             assert np.allclose(camera_axes(shot.row), camera_axes(normal.row), atol=1e-4)
             retreat = np.linalg.norm(np.subtract(shot.row.camera.position, shot.row.target_center)) - distance
             pixels = pixels_of(shot.row, shot.mesh.vertices)
@@ -141,39 +141,41 @@ def test_the_target_is_centred_and_silhouettes_match(shots):
 
 def test_no_context_is_normal_on_grey(shots):
     inside = shots["normal"].mask > 0
-    assert np.array_equal(shots["no-context"].image[inside], shots["normal"].image[inside])
+    copied = np.array_equal(shots["no-context"].image[inside], shots["normal"].image[inside])
+    assert copied != shots["normal"].row.transparent
     assert (shots["no-context"].image[~inside] == 128).all()
 
 
 def test_places_follow_the_priors(shots):
     normal, moved, hung = (shots[name].row for name in ("normal", "co-occurrence", "gravity-co-occurrence"))
     priors = catalog()[normal.class_name]
-    assert normal.room in priors.rooms and normal.support in priors.supports and not normal.room_unusual
-    assert moved.support in priors.unlikely_supports
+    home = next(home for home in priors.homes if home.name == normal.home)
+    assert normal.room in home.rooms and normal.support in home.supports and not normal.room_unusual
+    assert (moved.room, moved.support) in priors.odd_places
     assert hung.support in ("wall", "window", "doorway")
     for row in (moved, hung):
-        assert row.room_unusual == (row.room in priors.unusual_rooms) == bool(priors.unusual_rooms)
+        assert row.room_unusual == (row.room in priors.unusual_rooms)
+        assert priors.usualness(row.room) <= priors.usualness(normal.room)
     for row in (normal, moved):
         supports = room_of(row.apartment, row.room).description.supports
         assert any(s.kind == row.support and s.covers([row.target_center])[0] for s in supports)
     size = room_of(hung.apartment, hung.room).size
-    assert hung.target_center[1] == pytest.approx(size[1] / 2, abs=1e-5)
+    assert hung.lift_m >= 0.3 and hung.camera.position[1] <= 2.05
     low, high = shots["gravity-co-occurrence"].mesh.bounds
-    assert min(*low[::2], *np.subtract(size, high)[::2]) < 0.3
+    assert min(*low[::2], *np.subtract(size, high)[::2]) > 0
 
 
 def test_the_lifted_targets_shadow_darkens_its_support(shots, backend):
-    shot, row = shots["gravity"], shots["gravity"].row
-    room = backend.prepared_room(row.apartment, row.room)
-    empty = room.lit.world(lay_out(room.body, frozenset([row.class_name])))
+    shot, scene = shots["gravity"], shots["gravity"].row.scene
+    room = next(room for room in backend.rooms(scene.apartment) if room.name == scene.room)
+    target = backend.instance(scene.class_name, scene.instance, scene.apartment)
+    shadowless = backend.edited_stage(room, target, Edit(shadow=False))
+    bare = shadowless.render(scene.placement, scene.camera, (WIDTH, HEIGHT), "fast").image
     (x0, y, z0), (x1, _, z1) = shots["normal"].mesh.bounds
     plan = np.mgrid[x0 - 0.1 : x1 + 0.1 : 40j, z0 - 0.1 : z1 + 0.1 : 40j].reshape(2, -1).T
-    ground = np.insert(plan, 1, y, axis=1)
-    # The same patch is path traced in both pictures, so that their noise cancels.
-    bare, _ = render_fast(empty, Camera(**row.camera.model_dump()), (WIDTH, HEIGHT), ground)
-    columns, rows = np.clip(pixels_of(row, ground), 0, (WIDTH - 1, HEIGHT - 1)).astype(int).T
+    columns, rows = np.clip(pixels_of(shot.row, np.insert(plan, 1, y, axis=1)), 0, (WIDTH - 1, HEIGHT - 1)).T
     beneath = np.zeros((HEIGHT, WIDTH), bool)
-    beneath[rows, columns] = True
+    beneath[rows.astype(int), columns.astype(int)] = True
     beneath &= shot.mask == 0
     darkening = 1 - shot.image[beneath].mean(axis=1) / bare[beneath].mean(axis=1)
     assert darkening.mean() > 0

@@ -1,0 +1,33 @@
+"""A lift must read as a lift."""
+
+import pytest
+
+from ocdgen import load_config
+from ocdgen.backends.builtin import kit
+from ocdgen.backends.builtin.pieces import Light
+from ocdgen.conditions.gravity import Gravity
+from ocdgen.planning.sightlines import lines_up_with_ledge
+from tests.generator.helpers import reason, shot_on, stage_with
+
+
+def test_a_lift_must_be_plain_to_see():
+    def verdict(stage, **view):
+        return reason(
+            Gravity(0.25, main=True).check, shot_on(stage, lift=0.25, **view), load_config(resolution="1280x1024")
+        )
+
+    assert verdict(stage_with()) is None
+    # From here, the line through the target's base meets the table at its far edge, z = 1.2.
+    assert verdict(stage_with(), offset=(0, 0.23, 0.9)) == "lines up with an edge"
+    assert verdict(stage_with(kit.box(0.3, 0.15, 0.02).move(2, 0.75, 2.1))) == "spot beneath out of view"
+    sideways = [Light((0.1, 1.3, 2), 3, size=(1.5, 1.5), direction=(1, 0, 0))]
+    assert verdict(stage_with(lights=sideways)) == "shadow too faint"
+    assert verdict(stage_with(table="#101010")) == "shadow too faint"
+
+
+@pytest.mark.parametrize("resolution", [(1280, 1024), (320, 256)])
+@pytest.mark.parametrize(("top_m", "expected"), [(0.83, False), (0.868, True), (0.92, False)])
+def test_a_lifted_target_must_not_seem_to_stand_on_a_thin_ledge(resolution, top_m, expected):
+    upstand = kit.box(1.5, top_m - 0.75, 0.012).move(2, 0.75, 1.82)
+    shot = shot_on(stage_with(upstand), lift=0.25)
+    assert lines_up_with_ledge(shot, resolution) == expected
