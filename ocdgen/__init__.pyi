@@ -1,6 +1,6 @@
 from .backends.builtin.assets.listing import list_assets as list_assets
-from .backends.builtin.assets.previews import preview_assets as preview_assets
 from .backends.builtin.assets.store import install_assets as install_assets
+from .backends.builtin.previews import preview_assets as preview_assets
 from .build.dataset import ShortfallError as ShortfallError
 from .build.dataset import build_dataset as build_dataset
 from .build.estimate import estimate as estimate

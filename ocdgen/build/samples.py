@@ -25,7 +25,8 @@ from ocdgen.records import CONDITIONS, file_fields
 from ocdgen.scene import WORLD_VERSION, Resolution
 from ocdgen.seeding import stable_hash
 
-DEFAULTS = {"classes": ("mug",), "resolution": (1280, 1024), "size_bin": "large"}
+DEFAULT_CLASSES = ("mug",)
+DEFAULTS = {"classes": DEFAULT_CLASSES, "resolution": (1280, 1024), "size_bin": "large"}
 BOX_COLOR = (255, 45, 32)
 _FINISH = {"quality": "fast", "background": "grey"}
 """Settings that change how a set looks but not which set it is, with their defaults."""
@@ -66,6 +67,7 @@ def render(
     condition = pick("condition", condition, (*CONDITIONS, *control_names()))
     one_set = {"sets": 1, "splits": ("test",), "classes": resolved.classes[:1], "design": "standard"}
     resolved = resolved.model_copy(update=one_set | {"controls": () if condition in CONDITIONS else (condition,)})
+    resolved = _started_in_own_room(resolved)
     connection = Connection.of(simulator_url, simulator_exe)
     with closing(open_backend(resolved, connection, progress=progress, spare_core=True)) as backend:
         job = list_jobs(resolved, backend)[0]
@@ -107,6 +109,18 @@ def redraw(
         with writing(Path(out), new_manifest(settings, backend, [job], samples=True)) as writer:
             set_id = f"{row.set_id}-{_fingerprint(settings, repr(scene.stored))}"
             return _store(writer, scene.picture(backend), settings, set_id, 0)
+
+
+def _started_in_own_room(config: Config) -> Config:
+    """Narrowed to the first own room that it allows and that has a likely support for its class, if there is one."""
+    for apartment, names in config.own_apartments().items():
+        for kind, name in names.items():
+            object_class = config.object_classes()[(config.classes or DEFAULT_CLASSES)[0]]
+            supports = config.own_rooms[name].support_kinds & {*(config.supports or object_class.supports)}
+            allowed = apartment in (config.apartments or [apartment]) and kind in (config.rooms or [kind])
+            if allowed and kind in object_class.rooms and not supports.isdisjoint(object_class.supports):
+                return config.model_copy(update={"apartments": (apartment,), "rooms": (kind,)})
+    return config
 
 
 def _fingerprint(config: Config, *more: str) -> str:

@@ -74,6 +74,11 @@ def test_beside_ours_a_room_joins_one_more_apartment(tmp_path):
     assert [room.name for room in backend.rooms(100)] == ["kitchen", "lounge", "bedroom", "bathroom", "study"]
 
 
+def test_render_starts_in_the_own_room_beside_ours(tmp_path):
+    (sample,) = ocdgen.render("normal", tmp_path / "out", lounge(tmp_path), room="livingroom", support="coffeetable")
+    assert (sample.row.apartment, sample.row.room, sample.row.support) == (100, "livingroom", "coffeetable")
+
+
 @settings(max_examples=3)
 @given(yaw_deg=st.floats(-40, 40), offset=st.floats(-500, 500))
 def test_a_room_is_measured_alike_however_its_file_holds_it(tmp_path_factory, yaw_deg, offset):
