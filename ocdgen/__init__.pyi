@@ -15,6 +15,7 @@ from .dataset.reader import MatchedSet as MatchedSet
 from .dataset.reader import open_dataset as open_dataset
 from .dataset.rejecting import reject as reject
 from .dataset.verify import verify as verify
+from .dataset.write_up import methods as methods
 from .doctor import diagnose as diagnose
 from .errors import OcdError as OcdError
 

@@ -15,6 +15,7 @@ from ocdgen.terminal import Program
         datasets.build_dataset,
         datasets.verify,
         datasets.reject,
+        datasets.methods,
         datasets.export,
         assets.assets,
         doctor.doctor,

@@ -130,6 +130,13 @@ def reject(folder: Path, set_id: str, why: str) -> None:
 
 @click.command()
 @click.argument("folder", type=PATH, metavar="DIR")
+def methods(folder: Path) -> None:
+    """Print a methods paragraph for a dataset, and what to cite."""
+    click.echo(ocdgen.methods(folder))
+
+
+@click.command()
+@click.argument("folder", type=PATH, metavar="DIR")
 @click.option("--format", required=True, metavar="yolo|webdataset|huggingface")
 @click.option("--out", type=PATH, required=True, metavar="DIR", help="A new folder.")
 def export(folder: Path, format: str, out: Path) -> None:

@@ -55,3 +55,12 @@ def test_a_lost_picture_is_not_replaced_by_one_of_another_world(folder):
     with pytest.raises(ocdgen.OcdError, match="cannot be made again"):
         ocdgen.build_dataset(folder, **SETTINGS)
     assert contents(folder) == before
+
+
+def test_its_methods_paragraph_has_its_own_settings_and_counts():
+    text, table = ocdgen_command("methods", RELEASED).stdout, ocdgen.open_dataset(RELEASED).dataframe()
+    images = table.split.value_counts()
+    assert "ocdgen 0.1.1 (world version 1, seed 0)" in text and "{} × {} px".format(*SETTINGS["resolution"]) in text
+    assert f"{images['test']} images in 6 matched sets, of 3 classes" in text
+    assert f"{images['train']} training images and {images['val']} validation images" in text
+    assert "When pigs fly" in text and "SCEGRAM" not in text and "VirtualHome" not in text

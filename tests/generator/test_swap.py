@@ -68,3 +68,9 @@ def test_every_class_finds_partners_and_more_sets_keep_the_earlier_pairs():
     sets = Counter(member.class_name for job in more for member in job.members)
     assert sets.keys() == catalog().keys() and min(sets.values()) >= 4
     assert len({member.id for job in more for member in job.members}) == 2 * len(more)
+
+
+def test_the_methods_paragraph_describes_and_credits_the_design(dataset):
+    write_up = ocdgen.methods(dataset.folder)
+    assert "The sets form 1 pair," in write_up.paragraph and "scaled" not in write_up.paragraph
+    assert any("SCEGRAM" in reference for reference in write_up.references)
