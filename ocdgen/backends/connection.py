@@ -1,10 +1,14 @@
 """How to reach a backend's simulators. It decides nothing in a dataset, so it is not stored with one."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from ocdgen.errors import OcdError
+
+DEFAULT_PORT = 8080
 
 Urls = str | Sequence[str] | None
 
@@ -22,11 +26,8 @@ class Connection:
         urls = (simulator_url,) if isinstance(simulator_url, str) else tuple(simulator_url or ())
         if urls and simulator_exe:
             raise OcdError("Give --simulator-url or --simulator-exe, not both.")
-        if urls:
-            from ocdgen.backends.virtualhome.client import parse_url
-
-            if len({parse_url(url.replace("localhost", "127.0.0.1")) for url in urls}) < len(urls):
-                raise OcdError("A --simulator-url is given twice. A simulator can serve only one worker.")
+        if len({parse_url(url.replace("localhost", "127.0.0.1")) for url in urls}) < len(urls):
+            raise OcdError("A --simulator-url is given twice. A simulator can serve only one worker.")
         return cls(urls, Path(simulator_exe) if simulator_exe else None)
 
     def workers(self, asked: int | None) -> int | None:
@@ -39,3 +40,18 @@ class Connection:
 
     def for_worker(self, worker: int) -> "Connection":
         return replace(self, urls=self.urls[worker : worker + 1])
+
+
+def parse_url(url: str) -> tuple[str, int]:
+    """Host and port from `http://host:port`, `host:port`, `host` or a bare port."""
+    text = url.strip()
+    text = f"127.0.0.1:{text}" if text.isdecimal() else text
+    try:
+        parts = urlsplit(text if "://" in text else f"http://{text}")
+        host, port = parts.hostname or "", parts.port
+        plain = parts.path in ("", "/") and not (parts.query or parts.fragment or parts.username)
+        if parts.scheme == "http" and plain and port != 0 and re.fullmatch(r"[\w.:-]+", host) and host.encode("idna"):
+            return host, port or DEFAULT_PORT
+    except ValueError:
+        pass
+    raise OcdError(f"{url!r} is not a simulator's address. Write it as http://127.0.0.1:8080.")

@@ -11,9 +11,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from ocdgen.backends.connection import Connection
+from ocdgen.backends.connection import Connection, parse_url
 from ocdgen.backends.interface import Rejected
-from ocdgen.backends.virtualhome.client import Client, SimulatorFault, parse_url, timeout_seconds
+from ocdgen.backends.virtualhome.client import Client, SimulatorFault, timeout_seconds
 from ocdgen.backends.virtualhome.coordinates import quaternion
 from ocdgen.backends.virtualhome.graph import Graph
 from ocdgen.backends.virtualhome.loaded import Pose

@@ -12,7 +12,6 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from typing import Any, Literal
-from urllib.parse import urlsplit
 
 import cv2
 import numpy as np
@@ -20,10 +19,10 @@ import OpenEXR
 from numpy.typing import NDArray
 from pydantic import BaseModel, ValidationError
 
+from ocdgen.backends.connection import parse_url
 from ocdgen.errors import OcdError
 from ocdgen.scene import Resolution
 
-DEFAULT_PORT = 8080
 TIMEOUT_VARIABLE, DEFAULT_TIMEOUT_S, MAX_TIMEOUT_S = "OCDGEN_SIMULATOR_TIMEOUT", 120.0, 3600.0
 MAX_REPLY_BYTES = 400_000_000
 SCENES, SCENES_BEFORE_2_3 = 50, 7
@@ -48,21 +47,6 @@ class Reply(BaseModel):
     @property
     def is_unknown_action(self) -> bool:
         return not self.success and (self.message or "").startswith(UNKNOWN_ACTION)
-
-
-def parse_url(url: str) -> tuple[str, int]:
-    """Host and port from `http://host:port`, `host:port`, `host` or a bare port."""
-    text = url.strip()
-    text = f"127.0.0.1:{text}" if text.isdecimal() else text
-    try:
-        parts = urlsplit(text if "://" in text else f"http://{text}")
-        host, port = parts.hostname or "", parts.port
-        plain = parts.path in ("", "/") and not (parts.query or parts.fragment or parts.username)
-        if parts.scheme == "http" and plain and port != 0 and re.fullmatch(r"[\w.:-]+", host) and host.encode("idna"):
-            return host, port or DEFAULT_PORT
-    except ValueError:
-        pass
-    raise OcdError(f"{url!r} is not a simulator's address. Write it as http://127.0.0.1:8080.")
 
 
 def timeout_seconds() -> float:
