@@ -29,7 +29,7 @@ new MutationObserver((changes) => {
     const isShown = (part) => part.checkVisibility({ opacityProperty: true });
     const shown = [".cross", ".box", "canvas", "form"].filter((part) => isShown(target.querySelector(part)));
     const corner = [...target.querySelector("canvas").getContext("2d").getImageData(2, 2, 1, 1).data];
-    phases.push({ phase: target.dataset.phase, time: frameTime, shown, corner });
+    phases.push({ phase: target.dataset.phase, time: frameTime, shown, corner, text: document.body.innerText.trim() });
   }
 }).observe(document, { subtree: true, attributeFilter: ["data-phase"] });
 """
@@ -151,6 +151,7 @@ def test_a_whole_study_with_a_reload_half_way(page, new_study):
         ("response", ["form"]),
     ]
     assert [(each["phase"], each["shown"]) for each in phases] == one_trial * 6
+    assert {each["text"] for each in phases if each["phase"] != "response"} == {""}
     for answer, image_id in zip(answers, person.image_ids, strict=True):
         seen = phases[4 * answer.position :][:4]
         logged = [answer.fixation_ms, answer.box_ms, answer.exposure_ms]

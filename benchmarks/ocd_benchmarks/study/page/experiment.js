@@ -21,6 +21,7 @@ export class Experiment {
     this.calibration = new Calibration(session, study.viewing_distance_cm);
     this.preloader = new Preloader(session);
     this.root = document.getElementById("study");
+    this.root.replaceChildren();
     this.jsPsych = initJsPsych({ display_element: this.root });
     // jsPsych hears keys only inside its element, and a button that vanishes when clicked takes the focus away.
     this.root.addEventListener("click", () => this.root.contains(document.activeElement) || this.root.focus());
