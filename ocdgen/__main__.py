@@ -1,5 +1,11 @@
-"""`python -m ocdgen`."""
+"""The `ocdgen` program, also as `python -m ocdgen`."""
 
-from ocdgen.cli import main
+from ocdgen.startup import run_program
 
-main(prog_name="ocdgen")
+
+def start() -> None:
+    run_program("ocdgen.cli", "ocdgen")
+
+
+if __name__ == "__main__":
+    start()

@@ -46,6 +46,7 @@ def diagnose(
         "native code": _native_code,
         "models extra": _models_extra,
         "cache": _cache,
+        "kernels": _kernels,
         "display": _display,
     }
     yield from (_finding(subject, check) for subject, check in checks.items())
@@ -136,6 +137,12 @@ def _cache() -> str:
     except OSError as error:
         raise OcdError(f"{folder} cannot be written ({error.strerror}). Set OCDGEN_CACHE to another.") from None
     return str(folder)
+
+
+def _kernels() -> str:
+    from ocdgen.backends.builtin.tracing.kernel_cache import describe_kernels
+
+    return describe_kernels()
 
 
 def _display() -> str:

@@ -1,8 +1,10 @@
 """What both commands share: one-line errors and progress display."""
 
 import errno
+import io
 import sys
 import time
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -10,8 +12,10 @@ from typing import Any
 import click
 
 from ocdgen.errors import OcdError, unknown_name
+from ocdgen.startup import STOPPED, STOPPED_STATUS
 
 LOG_INTERVAL_S = 10.0
+_LOSSLESS = ("surrogateescape", "utf-8")
 
 
 class Group(click.Group):
@@ -27,6 +31,16 @@ class Group(click.Group):
 
 class Program(Group):
     """A top-level command: bad input ends in one line and a non-zero exit."""
+
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        """A name that the terminal cannot show is escaped, and a warning is one plain line."""
+        if isinstance(sys.stdout, io.TextIOWrapper) and (sys.stdout.errors, sys.stdout.encoding) != _LOSSLESS:
+            sys.stdout.reconfigure(errors="backslashreplace")
+        usual, warnings.formatwarning = warnings.formatwarning, _as_note
+        try:
+            return super().main(*arguments, **options)
+        finally:
+            warnings.formatwarning = usual
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
@@ -44,8 +58,12 @@ class Program(Group):
         except OSError as error:
             raise click.ClickException(describe_os_error(error)) from None
         except KeyboardInterrupt:
-            click.echo("Stopped. Finished work is kept; run the same command again to go on.", err=True)
-            raise click.exceptions.Exit(130) from None
+            click.echo(STOPPED, err=True)
+            raise click.exceptions.Exit(STOPPED_STATUS) from None
+
+
+def _as_note(message: Warning | str, *where: Any, **more: Any) -> str:
+    return f"Note: {' '.join(str(message).split())}\n"
 
 
 def describe_os_error(error: OSError) -> str:

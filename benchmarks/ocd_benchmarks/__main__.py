@@ -1,6 +1,11 @@
-"""`python -m ocd_benchmarks`, which is how `torchrun` and `accelerate launch` start the command."""
+"""The `benchmarks` program, also as `python -m ocd_benchmarks`, which is how `accelerate launch` starts it."""
 
-from ocd_benchmarks.cli import main
+from ocdgen.startup import run_program
+
+
+def start() -> None:
+    run_program("ocd_benchmarks.cli", "benchmarks")
+
 
 if __name__ == "__main__":
-    main(prog_name="benchmarks")
+    start()

@@ -1,7 +1,9 @@
 """How to reach a backend's simulators. It decides nothing in a dataset, so it is not stored with one."""
 
+import os
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -55,3 +57,12 @@ def parse_url(url: str) -> tuple[str, int]:
     except ValueError:
         pass
     raise OcdError(f"{url!r} is not a simulator's address. Write it as http://127.0.0.1:8080.")
+
+
+def timeout_setting(variable: str, default_s: float, limit_s: float) -> float:
+    """How long to wait for another program, which an environment variable may say."""
+    text = os.environ.get(variable) or str(default_s)
+    with suppress(ValueError):
+        if 0 < float(text) <= limit_s:
+            return float(text)
+    raise OcdError(f"{variable} is {text!r}. Set it to a number of seconds, up to {limit_s:g}.")

@@ -3,13 +3,17 @@
 import atexit
 import os
 import signal
+import sys
 import threading
 import time
+import warnings
 from collections import deque
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, Future, wait
+from contextlib import contextmanager
 from functools import cache
 from itertools import groupby
+from multiprocessing import resource_tracker
 
 import cv2
 import loky
@@ -45,7 +49,11 @@ def run_jobs(
         return
     backend.close()  # Each worker opens its own, and a simulator can serve only one.
     schedule = _Schedule(jobs, workers)
-    pools = [loky.ProcessPoolExecutor(1, initializer=_start_worker, initargs=(os.getpid(),)) for _ in range(workers)]
+    # Loky would take a worker's cache of rooms for a leak, and restart it.
+    env = {"LOKY_MAX_MEMORY_LEAK_SIZE": str(psutil.virtual_memory().total)}
+    pools = [
+        loky.ProcessPoolExecutor(1, initializer=_start_worker, initargs=(os.getpid(),), env=env) for _ in range(workers)
+    ]
     running: dict[Future[Result], int] = {}
 
     def feed(worker: int) -> None:
@@ -54,8 +62,9 @@ def run_jobs(
             running[pools[worker].submit(_run_in_worker, config, own, backend.record.simulator, job)] = worker
 
     try:
-        for worker in range(workers):
-            feed(worker)
+        with _holding_back_ctrl_c():
+            for worker in range(workers):
+                feed(worker)
         while running:
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 feed(running.pop(future))
@@ -88,6 +97,20 @@ class _Schedule:
         return own.popleft() if own else None
 
 
+@contextmanager
+def _holding_back_ctrl_c() -> Iterator[None]:
+    """Processes started meanwhile inherit this, so Ctrl-C cannot catch them in their imports."""
+    if sys.platform == "win32":
+        yield
+        return
+    resource_tracker.ensure_running()  # Starting it later would let the signal through again.
+    usual = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_SETMASK, usual)
+
+
 def _start_worker(parent: int) -> None:
     """Leave Ctrl-C to the parent, and follow it if it is killed."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
@@ -103,7 +126,8 @@ def _start_worker(parent: int) -> None:
 
 @cache
 def _worker_backend(config: Config, connection: Connection) -> Backend:
-    backend = open_backend(config, connection)
+    with warnings.catch_warnings(action="ignore"):  # The parent opened one first, and gave them.
+        backend = open_backend(config, connection)
     atexit.register(backend.close)
     return backend
 

@@ -28,7 +28,10 @@ def encode_rle(mask: NDArray[np.bool_]) -> str:
 
 
 def annotations(images: Sequence[StoredImage], manifest: Manifest) -> dict[str, Any]:
-    """One split's `annotations.json`. Category ids follow the dataset's classes, so they agree between splits."""
+    """One split's `annotations.json`. Category ids follow the dataset's classes, so they agree between splits.
+
+    An annotation has its image's id. An image without its target has none, except in format 1.
+    """
     classes = sorted({*manifest.names, *(image.row.class_name for image in images)})
     categories = {name: number for number, name in enumerate(classes, 1)}
     description = f"ocdgen dataset, {manifest.backend.name} backend"
@@ -59,5 +62,6 @@ def annotations(images: Sequence[StoredImage], manifest: Manifest) -> dict[str, 
                 "segmentation": {"size": [image.row.height, image.row.width], "counts": image.mask_rle},
             }
             for number, image in enumerate(images, 1)
+            if image.row.has_target or manifest.format_version == 1
         ],
     }

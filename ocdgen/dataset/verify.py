@@ -111,10 +111,10 @@ def _index_problems(folder: Path, manifest: Manifest, split: str, images: Sequen
     if found != expected:
         yield Problem(name, "disagrees with the rows")
         for key in ("images", "annotations"):
-            if isinstance(found, dict) and isinstance(found.get(key), list) and len(found[key]) == len(images):
-                for image, here, there in zip(images, found[key], expected[key], strict=True):
+            if isinstance(found, dict) and isinstance(found.get(key), list) and len(found[key]) == len(expected[key]):
+                for here, there in zip(found[key], expected[key], strict=True):
                     if here != there:
-                        yield Problem(image.row.id, f"its entry under '{key}' in {name} has changed")
+                        yield Problem(images[there["id"] - 1].row.id, f"its entry under '{key}' in {name} has changed")
 
 
 def _row_problems(path: Path, name: str, images: Sequence[StoredImage]) -> Iterator[Problem]:

@@ -112,7 +112,7 @@ class Desk:
     def _launch(self, words):
         """In this process; `tests/recognition` trains on two."""
         launch = launch_command_parser().parse_args(words[1:])
-        assert launch.module and runpy.run_module(launch.training_script)["main"] is PROGRAMS["benchmarks"]
+        assert launch.module and runpy.run_module(launch.training_script)["start"]
         self.run(shlex.join(["benchmarks", *launch.training_script_args]))
 
 

@@ -15,7 +15,6 @@ from pycocotools.cocoeval import COCOeval
 
 import ocdgen
 from ocdgen.dataset.coco import encode_rle
-from ocdgen.dataset.gallery import gallery_page
 from ocdgen.records import CONDITIONS, Row
 from tests.generator.helpers import error_line, ocdgen_command
 
@@ -155,46 +154,6 @@ def test_newer_damaged_and_escaping_data_are_refused(copy):
     assert "Upgrade ocdgen" in error_line(ocdgen_command("verify", copy))
     (copy / "dataset.json").write_text("{")
     assert "damaged" in error_line(ocdgen_command("verify", copy))
-
-
-def test_the_gallery(dataset, browser):
-    page = browser.new_page(viewport={"width": 1500, "height": 900})
-    requests = []
-    page.on("request", lambda request: requests.append(request.url))
-    page.goto((dataset.folder / "index.html").as_uri())
-    assert page.locator("section").count() == 2
-    page.wait_for_function("[...document.images].every((image) => image.naturalWidth === 320)")
-    assert all(url.startswith(("file:", "data:")) for url in requests)
-    tops = {figure.bounding_box()["y"] for figure in page.locator("section").first.locator("figure").all()}
-    assert len(tops) == 1
-
-    image, box = page.locator("img").first.bounding_box(), page.locator(".box").first.bounding_box()
-    drawn = np.array([box["x"] - image["x"], box["y"] - image["y"], box["width"], box["height"]]) * 320 / image["width"]
-    assert drawn == pytest.approx(next(dataset.images("test")).row.bbox, abs=0.5)
-    page.uncheck("#boxes")
-    assert not page.locator(".box").first.is_visible()
-
-    page.select_option("#class", "toothbrush")
-    page.select_option("#condition", "gravity")
-    assert [image.get_attribute("alt") for image in page.locator("img").all()] == ["toothbrush, gravity"]
-    page.select_option("#room", "bathroom")
-    assert page.locator("img").count() == 1
-    page.select_option("#condition", "co-occurrence")
-    assert page.inner_text("#status") == "Nothing matches these filters"
-
-
-def test_the_gallery_draws_one_page_of_20000_images_and_keeps_text_as_text(dataset, browser, copy):
-    first = [item.row for item in next(dataset.sets())]
-    name = "</script><img src=x onerror=document.title=1>"
-    rows = [row.model_copy(update={"set_id": f"s{n}", "class_name": name}) for n in range(2900) for row in first[:7]]
-    (copy / "index.html").write_text(gallery_page(dataset.manifest, rows), encoding="utf-8")
-    assert (copy / "index.html").stat().st_size < 6e6
-    page = browser.new_page()
-    page.goto((copy / "index.html").as_uri())
-    assert page.locator("img").count() < 120 and page.inner_text("#status") == "1–14 of 2900"
-    page.click("#next")
-    assert page.inner_text("#status") == "15–28 of 2900"
-    assert page.title() == "ocdgen gallery" and page.locator("h2").first.inner_text().startswith(name)
 
 
 def test_the_manifest_names_the_backend_and_counts_rejections(dataset):

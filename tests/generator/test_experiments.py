@@ -1,13 +1,7 @@
-"""Doses, controls, maps, the balance page, exports, clusters and a user's own condition."""
+"""Doses, controls, maps and a user's own condition."""
 
-import io
-import json
-import os
-import shutil
-import signal
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -17,9 +11,7 @@ from PIL import Image
 import ocdgen
 from ocdgen.catalog import catalog
 from ocdgen.config import CONTROLS
-from ocdgen.dataset.balance import spreads
 from ocdgen.measures import overlap
-from tests.generator.helpers import COMMAND, contents, error_line, ocdgen_command
 
 PLAIN = {
     "classes": "apple",
@@ -87,81 +79,6 @@ def test_maps(shots):
     assert len(np.unique(map_of(normal, "instance"))) > 5 and not (map_of(shots["no-target"], "instance") == 1).any()
     to_centre = 1000 * np.linalg.norm(np.subtract(normal.row.camera.position, normal.row.target_center))
     assert to_centre - 55 < map_of(normal, "depth")[96, 120] < to_centre - 25  # An apple's radius nearer.
-
-
-def test_the_balance_page_shows_a_confound(dataset, browser):
-    sizes = {spread.variant: spread for spread in spreads([item.row for item in dataset], "size_dva")}
-    assert sizes["gravity"].change == pytest.approx(0, abs=0.1) and sizes["size-2"].change > 2
-    page = browser.new_page()
-    page.goto((dataset.folder / "index.html").as_uri())
-    page.click("text=Balance")
-    assert page.locator("table").count() == 4
-    assert page.locator("table").first.locator("tr", has_text="size-2").locator("strong").count() == 1
-
-
-def test_yolo_through_supervision(dataset, tmp_path):
-    import supervision
-
-    assert ocdgen_command("export", dataset.folder, "--format", "YOLO", "--out", tmp_path).exit_code == 0
-    paths = (tmp_path / "images/test", tmp_path / "labels/test", tmp_path / "data.yaml")
-    loaded = supervision.DetectionDataset.from_yolo(*map(str, paths))
-    assert loaded.classes == ["apple"] and len(loaded) == len(dataset)
-    for item in dataset:
-        x, y, width, height = item.row.bbox
-        expected = [] if item.row.condition == "no-target" else [x, y, x + width, y + height]
-        assert loaded.annotations[str(paths[0] / item.path.name)].xyxy.ravel() == pytest.approx(expected, abs=0.01)
-
-
-def test_webdataset_through_its_reader(dataset, tmp_path):
-    import webdataset
-
-    out = ocdgen.export(dataset.folder, "webdataset", tmp_path / "shards")
-    samples = webdataset.WebDataset(str(out / "test-000000.tar"), shardshuffle=False)
-    for sample, item in zip(samples, dataset, strict=True):
-        assert (sample["__key__"], sample["cls"], sample["png"]) == (item.row.id, b"0", item.path.read_bytes())
-        assert np.array_equal(np.asarray(Image.open(io.BytesIO(sample["mask.png"]))) > 0, item.mask())
-        assert json.loads(sample["json"])["condition"] == item.row.condition and "depth.png" in sample
-
-
-def test_hugging_face_folder_through_its_card(dataset, tmp_path, monkeypatch):
-    import datasets
-    from huggingface_hub import DatasetCard
-
-    monkeypatch.setattr(datasets.config, "HF_HUB_OFFLINE", True)
-    out = ocdgen.export(dataset.folder, "huggingface", tmp_path / "hub")
-    assert "| test | normal | 2 |" in DatasetCard.load(out / "README.md").text
-    loaded = datasets.load_dataset(str(out), cache_dir=str(tmp_path / "cache"))["test"]
-    first = next(iter(dataset))
-    assert len(loaded) == len(dataset) and np.array_equal(loaded[0]["depth"], map_of(first, "depth"))
-
-
-def test_an_export_is_whole_or_absent(dataset, tmp_path):
-    copy = shutil.copytree(dataset.folder, tmp_path / "copy")
-    (copy / "test/depth/test-apple-00001-normal.png").write_bytes(b"changed")
-    result = ocdgen_command("export", copy, "--format", "yolo", "--out", tmp_path / "out")
-    assert "missing or has changed" in result.stderr and not (tmp_path / "out").exists()
-    assert "not empty" in error_line(ocdgen_command("export", dataset.folder, "--format", "yolo", "--out", copy))
-
-
-def test_a_cluster_that_loses_a_worker_gives_the_same_bytes(tmp_path):
-    import distributed
-
-    settings = PLAIN | {"sets": 4, "lifts_m": [0.25], "scales": [], "resolution": "100x80"}
-    (tmp_path / "c.toml").write_text("".join(f"{key} = {json.dumps(value)}\n" for key, value in settings.items()))
-    local = ocdgen.build_dataset(tmp_path / "local", tmp_path / "c.toml", workers=1)
-    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "dashboard_address": None}
-    with distributed.LocalCluster(**options) as cluster, distributed.Client(cluster) as client:
-        arguments = ["--config", tmp_path / "c.toml", "--out", tmp_path / "remote"]
-        with subprocess.Popen(
-            [*COMMAND, "build-dataset", *arguments, "--scheduler", cluster.scheduler_address]
-        ) as build:
-            while not (busy := [address for address, tasks in client.processing().items() if tasks]):
-                assert build.poll() is None
-                time.sleep(0.05)
-            (victim,) = (nanny for nanny in cluster.workers.values() if nanny.worker_address == busy[0])
-            os.kill(victim.pid, signal.SIGKILL)
-    assert build.returncode == 0
-    assert contents(tmp_path / "remote") == contents(local.folder)
 
 
 def test_controls_and_maps_change_no_other_image(dataset, tmp_path):

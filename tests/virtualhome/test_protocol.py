@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from ocdgen.backends.connection import Connection, parse_url
 from ocdgen.backends.interface import Rejected
-from ocdgen.backends.virtualhome.client import Client, SimulatorFault, timeout_seconds
+from ocdgen.backends.virtualhome.client import Client, SimulatorFault
 from ocdgen.backends.virtualhome.coordinates import quaternion
 from ocdgen.backends.virtualhome.graph import Graph
 from ocdgen.backends.virtualhome.loaded import Pose
@@ -215,4 +215,4 @@ def test_any_other_text_is_an_address_or_a_clear_error(text):
 def test_a_bad_timeout_is_refused(monkeypatch, text):
     monkeypatch.setenv("OCDGEN_SIMULATOR_TIMEOUT", text)
     with pytest.raises(OcdError, match="number of seconds"):
-        timeout_seconds()
+        Client()

@@ -19,7 +19,7 @@ import OpenEXR
 from numpy.typing import NDArray
 from pydantic import BaseModel, ValidationError
 
-from ocdgen.backends.connection import parse_url
+from ocdgen.backends.connection import parse_url, timeout_setting
 from ocdgen.errors import OcdError
 from ocdgen.scene import Resolution
 
@@ -49,22 +49,11 @@ class Reply(BaseModel):
         return not self.success and (self.message or "").startswith(UNKNOWN_ACTION)
 
 
-def timeout_seconds() -> float:
-    """How long a player may take to start, or to answer one request."""
-    text = os.environ.get(TIMEOUT_VARIABLE) or str(DEFAULT_TIMEOUT_S)
-    try:
-        if 0 < float(text) <= MAX_TIMEOUT_S:
-            return float(text)
-    except ValueError:
-        pass
-    raise OcdError(f"{TIMEOUT_VARIABLE} is {text!r}. Set it to a number of seconds, up to {MAX_TIMEOUT_S:g}.")
-
-
 class Client:
     """One player, asked one thing at a time."""
 
     def __init__(self, url: str = "") -> None:
-        self.url, self.timeout_s = url, timeout_seconds()
+        self.url, self.timeout_s = url, timeout_setting(TIMEOUT_VARIABLE, DEFAULT_TIMEOUT_S, MAX_TIMEOUT_S)
         self.requests = 0
         """Sent so far, failed ones included."""
 
