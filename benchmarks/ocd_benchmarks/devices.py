@@ -94,6 +94,9 @@ def own_torch_state(device: torch.device) -> Iterator[None]:
         stack.enter_context(torch.enable_grad())
         stack.callback(torch.set_default_dtype, torch.get_default_dtype())
         torch.set_default_dtype(torch.float32)
+        stack.callback(torch.set_float32_matmul_precision, torch.get_float32_matmul_precision())
+        torch.set_float32_matmul_precision("highest")
+        stack.enter_context(torch.autocast(device.type, enabled=False))
         if device.type == "cuda":
             # By default cuDNN rounds a convolution's inputs to 10 bits, and sums in an order that varies.
             stack.enter_context(torch.backends.cudnn.flags(enabled=True, deterministic=True, allow_tf32=False))

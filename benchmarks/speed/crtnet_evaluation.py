@@ -101,6 +101,7 @@ def main(rounds: int, threads: int, layers: int) -> None:
         path = Path(folder) / "checkpoint_1.tar"
         torch.save({"model_state_dict": plain.state_dict()}, path)
         ours = load_checkpoint(path).model
+    ours.options["threshold"] = 0.0
     for name, model in (("plain", plain), ("ours", ours)):
         print(f"{name}: {sum(parameter.numel() for parameter in model.parameters()) / 1e6:.1f} M parameters")
 

@@ -171,12 +171,19 @@ class Backbone(nn.Module):
             features = patches[:, -(side**2) :].transpose(1, 2).unflatten(2, (side, side))
         elif getattr(self.net, "output_fmt", "NCHW") == "NHWC" or features.shape[1] != self.width:
             features = features.permute(0, 3, 1, 2)
-        if features.shape[2:] == (self.grid, self.grid):
-            return features
-        if features.device.type == "mps":
-            # Apple's adaptive pooling takes only sizes that divide evenly.
-            return F.adaptive_avg_pool2d(features.cpu(), self.grid).to(features.device)
-        return F.adaptive_avg_pool2d(features, self.grid)
+        return features if features.shape[2:] == (self.grid, self.grid) else pool_to(features, self.grid)
+
+
+def pool_to(maps: Tensor, grid: int) -> Tensor:
+    """Adaptive average pooling of (B, D, H, W) to (B, D, grid, grid).
+
+    On a GPU it is two matrix products: CUDA's own sums its gradient in an order that varies, and Apple's takes only
+    sizes that divide evenly.
+    """
+    if maps.device.type == "cpu":
+        return F.adaptive_avg_pool2d(maps, grid)
+    rows, columns = (F.adaptive_avg_pool1d(torch.eye(side, device="cpu"), grid).to(maps) for side in maps.shape[2:])
+    return rows.T @ maps @ columns
 
 
 def _to_first_block(net: Any, images: Tensor) -> Tensor:
