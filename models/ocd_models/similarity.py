@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike
 from torch import Tensor, nn
 from torch.nn import functional
 
-from ocd_models.weights import to_json
+from ocd_models.weights import digest_tensors, to_json
 
 __all__ = [
     "ContextInsensitiveSimilarity",
@@ -107,6 +107,7 @@ class SimilarityModel(nn.Module):
         """Write a safetensors file that `load_model` reads, whole or not at all."""
         path = Path(path)
         description = {"format_version": FORMAT_VERSION, "kind": self.kind, "arguments": self._arguments()}
+        description["digest"] = digest_tensors(self.state_dict())
         partial = path.with_name(f".{path.name}.partial")
         path.parent.mkdir(parents=True, exist_ok=True)
         partial.write_bytes(safetensors.torch.save(self.state_dict(), {METADATA_KEY: to_json(description)}))
@@ -228,6 +229,8 @@ def load_model(path: str | os.PathLike[str]) -> SimilarityModel:
             raise ValueError(f"{path} has format version {description['format_version']}. Upgrade ocdgen.")
         model = {kind.kind: kind for kind in kinds}[description["kind"]](**description["arguments"])
         model.load_state_dict(safetensors.torch.load_file(path))
+        if description.get("digest") not in (None, digest_tensors(model.state_dict())):
+            raise ValueError(f"{path} is damaged: its weights are not those that were saved.")
     except (safetensors.SafetensorError, KeyError, TypeError, RuntimeError) as error:
         raise ValueError(f"{path} is damaged or is not a saved similarity model.") from error
     return model.eval()

@@ -11,13 +11,14 @@ import pytest
 from click.testing import CliRunner
 
 from ocd_benchmarks.cli import main
-from ocd_benchmarks.similarity import examples, training
+from ocd_benchmarks.similarity import examples, report, training
 from ocd_benchmarks.similarity.embeddings import load_embeddings
 from ocd_benchmarks.similarity.run import run_context_similarity
 from ocd_benchmarks.similarity.settings import ARMS, Settings
 from ocd_benchmarks.similarity.simulation import simulate_trials
 from ocd_models.similarity import load_model
 from ocdgen.errors import OcdError
+from ocdgen.files import write_atomic
 
 VECTORS = np.random.default_rng(0).normal(size=(200, 12))
 NAMES = [f"s{number:03}" for number in range(len(VECTORS))]
@@ -51,9 +52,10 @@ def accuracies(results):
 
 
 @pytest.fixture(autouse=True)
-def no_example_figures(monkeypatch):
+def no_figures(monkeypatch):
     """They take most of a small run's time; the run that `finished` makes draws them."""
     monkeypatch.setattr(examples, "EXAMPLES", 0)
+    monkeypatch.setattr(report, "_draw_accuracy", lambda _, path: write_atomic(path, b""))
 
 
 @pytest.fixture(scope="module")
@@ -151,7 +153,7 @@ def test_validation_picks_the_model_and_the_report_is_whole(finished):
     assert page.count("data:image/png") == len(list((finished / "figures").glob("*.pdf"))) == 3
 
 
-def test_an_interrupted_run_ends_as_an_unbroken_one(tmp_path, monkeypatch):
+def test_an_interrupted_or_damaged_run_ends_as_an_unbroken_one(tmp_path, monkeypatch):
     files, settings = inputs(tmp_path, rule_with_context, 60), replace(ONE_POINT, ranks=[2, 4], epochs=3)
     run_context_similarity(*files, tmp_path / "whole", settings=settings)
     epochs, train_on = [], training.CandidateTrainer.train_on
@@ -168,12 +170,14 @@ def test_an_interrupted_run_ends_as_an_unbroken_one(tmp_path, monkeypatch):
         run_context_similarity(*files, tmp_path / "broken", settings=settings)
     run_context_similarity(*files, tmp_path / "broken", settings=settings)
     assert epochs[8:] == [4, 4]
-    for name in (
-        "summary.csv",
-        "models/known/search/context-sensitive.json",
-        "models/known/context-sensitive.safetensors",
-    ):
-        assert (tmp_path / "broken" / name).read_bytes() == (tmp_path / "whole" / name).read_bytes()
+    names = ("summary.csv", "models/known/search/context-insensitive.json", "models/known/context-sensitive.safetensors")
+    whole = [(tmp_path / "whole" / name).read_bytes() for name in names]
+    assert [(tmp_path / "broken" / name).read_bytes() for name in names] == whole
+
+    for name, content in zip(names, whole, strict=True):
+        (tmp_path / "broken" / name).write_bytes(content[:-64] + bytes(64))
+    run_context_similarity(*files, tmp_path / "broken", settings=settings)
+    assert [(tmp_path / "broken" / name).read_bytes() for name in names] == whole
 
 
 def test_backbones_are_compared_ties_are_wrong_and_other_runs_are_refused(tmp_path):

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,13 +14,15 @@ from ocd_benchmarks.recognition import folders
 from ocd_benchmarks.recognition.inference import Feeder, infer, model_errors
 from ocd_benchmarks.recognition.labels import SharedClasses, share_classes
 from ocd_benchmarks.recognition.recipes import Testing
-from ocd_benchmarks.recognition.splits import checked, load_test, without_seen_images
+from ocd_benchmarks.recognition.splits import checked, hold_out, load_test, without_seen_images
 from ocd_benchmarks.recognition.subjects import Subject, checkpoint_file, checkpoint_subject
 from ocd_benchmarks.runs.format import Answer, Run, log_score, make_run
 from ocd_benchmarks.runs.showing import picture_key, seen_as
 from ocd_benchmarks.runs.targets import Target, TargetSet
 from ocd_models.crtnet import CRTNet
 from ocd_models.weights import describe_file
+from ocdgen.errors import OcdError
+from ocdgen.files import read_json
 
 TEST_BATCH = 8
 
@@ -52,6 +54,8 @@ def evaluate_checkpoint(
     with model_errors(), own_torch_state(hardware.device):
         subject = checkpoint_subject(path, labels, ablation=ablation, threshold=threshold, name=name)
         test = checked(share_classes(subject.labels, test.classes).restrict(test), testing)
+        if subject.seen_images is None:
+            _refuse_its_training_data(path, test)
         test = without_seen_images(test, subject.seen_images)
         job = {"checkpoint": describe_file(path), "labels": subject.labels, "ablation": ablation}
         job |= {key: subject.details.get(key) for key in ("answer", "uncertainty threshold")}
@@ -59,6 +63,18 @@ def evaluate_checkpoint(
         with claimed_together(hardware, Path(out), job, overwrite):
             run = answer_all(subject, test, hardware, testing)
             return folders.finish(Path(out), run) if hardware.is_main_process else run
+
+
+def _refuse_its_training_data(checkpoint: Path, test: TargetSet) -> None:
+    """A checkpoint of 0.1.1 lists no images, but the job beside it knows its training and val data as wholes."""
+    trained_on = []
+    with suppress(OcdError, KeyError, TypeError):
+        trained_on = read_json(checkpoint.with_name(folders.JOB_FILE), limit_mb=1)["training_data"]
+    parts = [test]
+    with suppress(OcdError):  # One image cannot have been split.
+        parts += hold_out(test)
+    if any(content_hash(part) in trained_on for part in parts):
+        raise OcdError(f"Every test image of {test.source} was used in training. Give --data other images.")
 
 
 def answer_all(subject: Subject, test: TargetSet, hardware: Hardware, testing: Testing) -> Run:

@@ -135,7 +135,7 @@ class Training:
 
     preset: str = "quick"
     train_data: Paths = ()
-    """By default, the `train` split of the generated dataset that is tested on."""
+    """By default, the `train` split of the generated dataset or COCO folder that is tested on."""
     val_data: Paths = ()
     """By default, a generated dataset's `val` split, or else a tenth of the training images."""
     train_images: str | Path | None = None

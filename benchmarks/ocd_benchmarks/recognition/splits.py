@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ocd_benchmarks.recognition.labels import share_classes
 from ocd_benchmarks.recognition.recipes import Testing, Training
-from ocd_benchmarks.recognition.sources.load import load_targets
+from ocd_benchmarks.recognition.sources.load import annotation_files, load_targets
 from ocd_benchmarks.runs.picture_checks import check_pictures
 from ocd_benchmarks.runs.targets import TargetSet, as_paths
 from ocdgen.dataset.reader import read_manifest
@@ -71,11 +71,12 @@ def without_seen_images(test: TargetSet, seen: Collection[str] | None) -> Target
 def load_splits(testing: Testing, training: Training) -> Splits:
     """Read and check all three. Across label sets, only the classes shared with the test set are learnt."""
     test = load_test(testing)
-    if not training.train_data and test.format != "ocdgen":
+    if not training.train_data and not _has_train_split(testing, test):
         raise OcdError(f"{test.source} has no train split. Give --train-data, such as COCO-Stuff's annotations.")
     paths = as_paths(training.train_data or testing.data)
     load = partial(load_targets, skip_invalid=testing.skip_invalid, keep_crowds=testing.keep_crowds)
-    load = partial(load, images=training.train_images, box_format=training.train_box_format)
+    box_format = training.train_box_format or (None if training.train_data else testing.box_format)
+    load = partial(load, images=training.train_images, box_format=box_format)
     train = load(paths, split="train")
     val = None
     if training.val_data:
@@ -95,7 +96,7 @@ def load_splits(testing: Testing, training: Training) -> Splits:
     test = checked(shared.restrict(test), testing)
     if _images(train) == _images(test):
         train, val = _spare_test_images(train, val)
-    train, val = _hold_out(train) if val is None else (train, _apart_from(val, train))
+    train, val = hold_out(train) if val is None else (train, _apart_from(val, train))
     test = without_seen_images(test, _images(train) | _images(val))
     notes = (*train.notes, *val.notes, *_overlap_notes(train, test))
     return Splits(train, val, test, labels, tuple(dict.fromkeys(notes)))
@@ -114,6 +115,16 @@ def _first_sets(data: TargetSet, count: int) -> TargetSet:
     kept = {set_id for ids in by_class.values() for set_id in sorted(ids)[:count]}
     note = f"Only the first {count:,} set(s) of each class were tested, which leaves out {{}} images."
     return data.keeping((target for target in data.targets if target.set_id in kept), note)
+
+
+def _has_train_split(testing: Testing, test: TargetSet) -> bool:
+    """Generated datasets have one, and so do exports with a COCO file for each split."""
+    if test.format != "coco":
+        return test.format == "ocdgen"
+    return all(
+        annotation_files(path, "coco", "train") != annotation_files(path, "coco", "test")
+        for path in as_paths(testing.data)
+    )
 
 
 def _has_val(folder: Path) -> bool:
@@ -162,7 +173,8 @@ def _spare_test_images(train: TargetSet, val: TargetSet | None) -> tuple[TargetS
     return _without(train, spared, note), (val and _without(val, spared)) or None
 
 
-def _hold_out(data: TargetSet) -> tuple[TargetSet, TargetSet]:
+def hold_out(data: TargetSet) -> tuple[TargetSet, TargetSet]:
+    """Training and val targets, where no val data is given."""
     held = _drawn(data, VAL_SHARE, "Give --val-data.")
     return _without(data, held), _without(data, _images(data) - held)
 

@@ -7,7 +7,6 @@ from pathlib import Path
 from ocd_benchmarks.similarity.settings import GridPoint
 from ocd_benchmarks.similarity.training import CandidateTrainer, TrainingData
 from ocd_models.similarity import SimilarityModel, load_model
-from ocdgen.errors import OcdError
 from ocdgen.files import write_atomic
 from ocdgen.terminal import progress
 
@@ -38,7 +37,7 @@ def search(problem: TrainingData, arm: str, folder: Path, *, show: bool) -> tupl
     candidates = problem.settings.candidates(arm, problem.vectors.shape[1])
     work, final = folder / "search", folder / f"{arm}.safetensors"
     record = work / f"{arm}.json"
-    outcomes = _read_outcomes(record)
+    outcomes = _read_outcomes(record, candidates)
     epochs = problem.settings.epochs
 
     def weights(outcome: SearchOutcome) -> Path:
@@ -48,6 +47,12 @@ def search(problem: TrainingData, arm: str, folder: Path, *, show: bool) -> tupl
         for path in set(work.glob(f"{arm}-*.safetensors")) - {weights(best_of(outcomes))}:
             path.unlink()
 
+    def best_file() -> Path:
+        finished = len(outcomes) == len(candidates) and not weights(best_of(outcomes)).exists()
+        return final if finished else weights(best_of(outcomes))
+
+    if outcomes and not _is_whole(best_file()):
+        outcomes.clear()
     label = f"{folder.name}, {arm} (epochs, over a grid of {len(candidates)})"
     with progress(label, len(candidates) * epochs, done=len(outcomes) * epochs, show=show) as advance:
         for number in range(len(outcomes), len(candidates)):
@@ -59,19 +64,23 @@ def search(problem: TrainingData, arm: str, folder: Path, *, show: bool) -> tupl
             write_atomic(record, json.dumps([asdict(outcome) for outcome in outcomes]))
             keep_only_the_best()
             del trainer, model
-    if weights(best_of(outcomes)).exists():
-        weights(best_of(outcomes)).replace(final)
+    best_file().replace(final)
+    return load_model(final).to(problem.vectors.device), outcomes
+
+
+def _is_whole(model_file: Path) -> bool:
     try:
-        return load_model(final).to(problem.vectors.device), outcomes
+        load_model(model_file)
     except (ValueError, FileNotFoundError):
-        raise OcdError(f"{final} is missing or damaged. Delete {record} to train it again.") from None
+        return False
+    return True
 
 
-def _read_outcomes(record: Path) -> list[SearchOutcome]:
-    if not record.exists():
-        return []
+def _read_outcomes(record: Path, candidates: list[GridPoint]) -> list[SearchOutcome]:
+    """The finished candidates. With a record that is missing or damaged, the search starts again."""
     try:
         entries = json.loads(record.read_bytes())
-        return [SearchOutcome(GridPoint(**entry["candidate"]), entry["history"]) for entry in entries]
-    except (ValueError, KeyError, TypeError):
-        raise OcdError(f"{record} is damaged. Delete it to search again.") from None
+        outcomes = [SearchOutcome(GridPoint(**entry["candidate"]), entry["history"]) for entry in entries]
+    except (FileNotFoundError, ValueError, KeyError, TypeError):
+        return []
+    return outcomes if [outcome.candidate for outcome in outcomes] == candidates[: len(outcomes)] else []

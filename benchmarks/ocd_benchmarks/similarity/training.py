@@ -23,7 +23,7 @@ from ocd_models.similarity import (
     TripletBatch,
     choose,
 )
-from ocdgen.errors import OcdError
+from ocd_models.weights import digest_tensors
 from ocdgen.files import write_atomic
 from ocdgen.seeding import stable_hash, stream
 
@@ -57,10 +57,8 @@ class CandidateTrainer:
         self._best: dict[str, Tensor] = {}
 
     def fit(self, checkpoint: Path, advance: Callable[[int], None]) -> SimilarityModel:
-        """Train, going on from `checkpoint` if it exists, and return the model at its best epoch."""
-        if checkpoint.exists():
-            self._restore(checkpoint)
-        else:
+        """Train, going on from `checkpoint` if that is whole, and return the model at its best epoch."""
+        if not self._restore(checkpoint):
             self._validate()
         advance(len(self.history) - 1)
         saved = time.monotonic()
@@ -111,20 +109,25 @@ class CandidateTrainer:
         momentum = {n: self.optimizer.state[p]["momentum_buffer"] for n, p in self.model.named_parameters()}
         parts = {"model": self.model.state_dict(), "best": self._best, "momentum": momentum}
         tensors = {f"{part}/{name}": value for part, values in parts.items() for name, value in values.items()}
-        write_atomic(path, safetensors.torch.save(tensors, {"history": json.dumps(self.history)}))
+        metadata = {"history": json.dumps(self.history), "digest": digest_tensors(tensors)}
+        write_atomic(path, safetensors.torch.save(tensors, metadata))
 
-    def _restore(self, path: Path) -> None:
+    def _restore(self, path: Path) -> bool:
+        """False for a file that is missing or damaged: training from the start ends on the same weights."""
         try:
             with safetensors.safe_open(path, framework="pt") as file:
-                self.history = json.loads(file.metadata()["history"])
-                names = list(self.model.state_dict())
-                self.model.load_state_dict({name: file.get_tensor(f"model/{name}") for name in names})
-                self._best = {name: file.get_tensor(f"best/{name}").clone() for name in names}
-                for name, parameter in self.model.named_parameters():
-                    momentum = file.get_tensor(f"momentum/{name}").to(parameter.device, copy=True)
-                    self.optimizer.state[parameter]["momentum_buffer"] = momentum
-        except (safetensors.SafetensorError, KeyError, TypeError, ValueError, RuntimeError):
-            raise OcdError(f"The checkpoint {path} is damaged. Delete it and run the command again.") from None
+                history, digest = json.loads(file.metadata()["history"]), file.metadata()["digest"]
+            tensors = safetensors.torch.load_file(path)
+        except (FileNotFoundError, safetensors.SafetensorError, KeyError, TypeError, ValueError):
+            return False
+        if digest != digest_tensors(tensors):
+            return False
+        names, self.history = list(self.model.state_dict()), history
+        self.model.load_state_dict({name: tensors[f"model/{name}"] for name in names})
+        self._best = {name: tensors[f"best/{name}"].clone() for name in names}
+        for name, parameter in self.model.named_parameters():
+            self.optimizer.state[parameter]["momentum_buffer"] = tensors[f"momentum/{name}"].to(parameter, copy=True)
+        return True
 
 
 def model_choices(model: SimilarityModel, vectors: Tensor, triplets: Triplets) -> np.ndarray:

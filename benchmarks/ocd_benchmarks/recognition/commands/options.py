@@ -79,7 +79,7 @@ testing_options = combine(
     sets_option,
     view_options("the one that suits the model", both=True),
     coco_options,
-    click.option("--device", type=choice(("auto", "cpu")), default="auto", help="auto takes a GPU if there is one."),
+    click.option("--device", default="auto", help="cpu, cuda or cuda:N.  [default: a GPU if there is one]"),
     click.option("--mixed-precision", type=choice(("no", "bf16", "fp16")), default="no", show_default=True),
 )
 
