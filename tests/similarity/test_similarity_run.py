@@ -170,7 +170,11 @@ def test_an_interrupted_or_damaged_run_ends_as_an_unbroken_one(tmp_path, monkeyp
         run_context_similarity(*files, tmp_path / "broken", settings=settings)
     run_context_similarity(*files, tmp_path / "broken", settings=settings)
     assert epochs[8:] == [4, 4]
-    names = ("summary.csv", "models/known/search/context-insensitive.json", "models/known/context-sensitive.safetensors")
+    names = (
+        "summary.csv",
+        "models/known/search/context-insensitive.json",
+        "models/known/context-sensitive.safetensors",
+    )
     whole = [(tmp_path / "whole" / name).read_bytes() for name in names]
     assert [(tmp_path / "broken" / name).read_bytes() for name in names] == whole
 
