@@ -23,6 +23,8 @@ from ocd_benchmarks.recognition.splits import load_splits
 from ocd_benchmarks.recognition.training import Trainer
 from ocd_benchmarks.runs.format import read_run
 from ocd_models import load_checkpoint
+from ocd_models.checkpoints import checkpoint_bytes
+from ocdgen.errors import OcdError
 from tests.models import authors_files
 
 TINY = ("--backbone", "test_resnet", "--weights", "random", "--device", "cpu")
@@ -150,6 +152,8 @@ def test_a_killed_run_resumes_to_the_same_weights(dataset, benchmarks, tmp_path,
     assert same_weights(tmp_path / "killed", tmp_path / "unbroken")
     assert not same_weights(tmp_path / "other", tmp_path / "unbroken")
     assert not (tmp_path / "killed" / "unfinished").exists()
+    killed, unbroken, other = (read_run(tmp_path / name).info for name in ("killed", "unbroken", "other"))
+    assert killed.same_subject(unbroken) and not killed.same_subject(other.model_copy(update={"name": killed.name}))
 
 
 def test_two_processes_learn_what_one_does(dataset, benchmarks, tmp_path, no_report):
@@ -274,6 +278,29 @@ def test_no_image_of_training_is_scored(benchmarks, coco_file, tmp_path, no_repo
     benchmarks("evaluate", "--checkpoint", out, "--data", seen, "--out", tmp_path / "no", fails="was used in training")
     overlapping = load_splits(recipes.Testing(data=file), recipes.Training(train_data=seen))
     assert [target.id for target in overlapping.test.targets] == tested
+
+
+def test_a_checkpoint_that_lists_no_images_is_not_tested_on_the_data_of_its_job(
+    dataset, benchmarks, coco_file, tmp_path, no_report
+):
+    file, out = coco_file(categories=("cup", "cake", "plate")), tmp_path / "out"
+    benchmarks(
+        "run", "crop-only", "--data", dataset, "--sets", 1, "--train-data", file, *TINY, "--epochs", 1, "--out", out
+    )
+    model, labels, details = load_checkpoint(out / "model.safetensors")
+    del details["seen_images"]
+    (out / "model.safetensors").write_bytes(checkpoint_bytes(model, labels, details))
+    evaluate = ("evaluate", "--checkpoint", out, "--out", tmp_path / "again", "--data")
+    benchmarks(*evaluate, file, fails="was used in training")
+    assert "does not record its training images" in benchmarks(*evaluate, coco_file("other"))
+
+
+def test_an_export_with_splits_trains_on_its_own(coco_file, tmp_path):
+    train, test = (coco_file(f"export/{split}") for split in ("train", "test"))
+    splits = load_splits(recipes.Testing(data=tmp_path / "export"), recipes.Training())
+    assert (splits.train.source, splits.test.source, len(splits.test)) == (train, test, 18)
+    with pytest.raises(OcdError, match="has no train split"):
+        load_splits(recipes.Testing(data=test), recipes.Training())
 
 
 def test_training_can_take_a_few_targets_of_each_class(dataset, coco_file):

@@ -110,7 +110,8 @@ def answer_all(subject: Subject, test: TargetSet, hardware: Hardware, testing: T
         arrays=arrays,
         choices=len(shared.names),
         unnamed_classes=[name for name in test.classes if name not in shared.of_class],
-        name_given=True,
+        identity=subject.identity,
+        name_given=subject.name_given,
     )
 
 

@@ -59,7 +59,7 @@ def run_model(
     model = pick("model", model, PRESETS["quick"])
     if training.ablation and (model != "crtnet" or training.ablation not in ABLATIONS):
         raise OcdError(f"Only crtnet has ablations: {', '.join(ABLATIONS)}.")
-    recipe, name = training.recipe(model), name or training.run_name(model)
+    recipe, name_given, name = training.recipe(model), bool(name), name or training.run_name(model)
     hardware = find_hardware(testing.device, testing.mixed_precision)
     splits = load_splits(replace(testing, show_progress=testing.show_progress and hardware.is_main_process), training)
     views = testing.views(splits.test)
@@ -85,7 +85,7 @@ def run_model(
                 hardware.wait_for_everyone()
             del network
             subject = checkpoint_subject(out / folders.CHECKPOINT, name=name)
-            subject = replace(subject, notes=[*subject.notes, *splits.notes])
+            subject = replace(subject, notes=[*subject.notes, *splits.notes], name_given=name_given)
             run = answer_all(subject, splits.test, hardware, testing)
             return folders.finish(out, run) if hardware.is_main_process else run
 

@@ -1,5 +1,6 @@
 """A checkpoint made ready for testing: its labels, its settings, and what a run will say about it."""
 
+import hashlib
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -13,6 +14,7 @@ from ocd_benchmarks.recognition.sources.cut_and_paste import CUT_AND_PASTE_LABEL
 from ocd_models.base import Recognizer
 from ocd_models.checkpoints import Checkpoint, load_checkpoint
 from ocd_models.crtnet import ABLATIONS, CRTNet
+from ocd_models.weights import digest, to_json
 from ocdgen.errors import OcdError, pick
 from ocdgen.files import read_text
 
@@ -29,6 +31,9 @@ class Subject:
     cache: bool = False
     seen_images: frozenset[str] | None = None
     """The pixel hashes of the images that it was trained or selected on, if the checkpoint records them."""
+    identity: str = ""
+    """A hash of all that decides its answers."""
+    name_given: bool = False
 
 
 def checkpoint_file(path: Path) -> Path:
@@ -74,7 +79,9 @@ def checkpoint_subject(
     if "authors" in stored or model.options.get("threshold"):
         details |= {"answer": model.options["readout"], "uncertainty threshold": model.options["threshold"]}
     seen = frozenset(stored["seen_images"]) if "seen_images" in stored else None
-    return Subject(name or default, model, names, details, notes, stored.get("cache", False), seen)
+    identity = hashlib.sha256(to_json({"weights": digest([model]), "labels": names, **model.options}).encode())
+    cache = stored.get("cache", False)
+    return Subject(name or default, model, names, details, notes, cache, seen, identity.hexdigest()[:16], bool(name))
 
 
 def _labels(loaded: Checkpoint, file: Path | None, path: Path) -> tuple[Sequence[str], list[str]]:
