@@ -1,11 +1,10 @@
 import errno
 import json
+import multiprocessing
 import os
 import shutil
 import signal
 import socket
-import subprocess
-import sys
 
 import numpy as np
 import pandas as pd
@@ -28,18 +27,26 @@ from ocdgen.errors import OcdError
 from tests.models import authors_files
 
 TINY = ("--backbone", "test_resnet", "--weights", "random", "--device", "cpu")
-# Shrinks the presets' pictures. It is text so that other processes can run it too.
+# Shrinks the presets' pictures and CRTNet's decoder. It is text so that other processes can run it too.
 SHRINK = """
 from dataclasses import replace
 from ocd_benchmarks.recognition import recipes
+small = {"crtnet": {"layers": 2, "hidden": 64}}
 recipes.PRESETS.update({
-    preset: {name: replace(r, options={**r.options, "size": 64}) for name, r in models.items()}
+    preset: {n: replace(r, options={**r.options, "size": 64, **small.get(n, {})}) for n, r in models.items()}
     for preset, models in recipes.PRESETS.items()
 })
 """
 WITHOUT_REPORT = """
 from ocd_benchmarks.recognition import folders
 folders.write_run_report = lambda runs, out: None
+"""
+COMMAND = """
+import os, sys
+from ocd_benchmarks.cli import main
+os.environ.update(environment)
+sys.stdout = printed.open("w")
+main(arguments)
 """
 KILL_AFTER_STEP_3 = """
 import os, signal
@@ -62,10 +69,14 @@ def small_pictures(monkeypatch):
     exec(SHRINK, {})
 
 
-def start(prelude, *arguments, **environment):
-    code = SHRINK + WITHOUT_REPORT + prelude + "\nfrom ocd_benchmarks.cli import main\nmain()"
-    command = [sys.executable, "-c", code, *map(str, arguments)]
-    return subprocess.Popen(command, env=os.environ | environment, stdout=subprocess.PIPE, text=True)
+def start(prelude, printed, *arguments, **environment):
+    """The command in a process of its own. All are forked from one that has imported torch, which takes seconds."""
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["ocd_benchmarks.cli", "ocd_benchmarks.recognition.experiment"])
+    given = {"arguments": list(map(str, arguments)), "environment": os.environ | environment, "printed": printed}
+    process = context.Process(target=exec, args=(SHRINK + WITHOUT_REPORT + prelude + COMMAND, given), daemon=True)
+    process.start()
+    return process
 
 
 def normal_accuracy(folder):
@@ -124,22 +135,11 @@ def test_a_run_leaves_a_report_and_a_checkpoint_that_others_can_use(
 
 
 def test_a_killed_run_resumes_to_the_same_weights(dataset, benchmarks, tmp_path, no_report, monkeypatch):
-    flags = (
-        "run",
-        "crtnet",
-        "--data",
-        dataset,
-        *TINY,
-        "--trainable-blocks",
-        1,
-        "--epochs",
-        3,
-        "--batch-size",
-        16,
-    )
-    killed = start(KILL_AFTER_STEP_3, *flags, "--out", tmp_path / "killed")
-    killed.communicate()
-    assert killed.returncode == -signal.SIGKILL
+    flags = ("run", "crtnet", "--data", dataset, "--sets", 1, *TINY)
+    flags += ("--trainable-blocks", 1, "--epochs", 3, "--batch-size", 16)
+    killed = start(KILL_AFTER_STEP_3, tmp_path / "printed", *flags, "--out", tmp_path / "killed")
+    killed.join()
+    assert killed.exitcode == -signal.SIGKILL
     benchmarks(*flags, "--seed", 1, "--out", tmp_path / "killed", fails="differs in its seed")
 
     steps, step = [], Trainer._step
@@ -161,14 +161,15 @@ def test_two_processes_learn_what_one_does(dataset, benchmarks, tmp_path, no_rep
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = str(free.getsockname()[1])
     world = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": port, "WORLD_SIZE": "2", "LOCAL_WORLD_SIZE": "2"}
-    ranks = [start("", *flags, "--out", tmp_path / "two", RANK=n, LOCAL_RANK=n, **world) for n in "01"]
+    ranks = [start("", tmp_path / n, *flags, "--out", tmp_path / "two", RANK=n, LOCAL_RANK=n, **world) for n in "01"]
     try:
-        printed = [rank.communicate(timeout=600)[0] for rank in ranks]
+        for rank in ranks:
+            rank.join(timeout=300)
     finally:
         for rank in ranks:
             rank.kill()
-    assert [rank.returncode for rank in ranks] == [0, 0]
-    assert ["Report:" in text for text in printed] == [True, False]
+    assert [rank.exitcode for rank in ranks] == [0, 0]
+    assert ["Report:" in (tmp_path / n).read_text() for n in "01"] == [True, False]
     benchmarks(*flags, "--out", tmp_path / "one")
     one, two = (read_run(tmp_path / name) for name in ("one", "two"))
     assert two.info.details["hardware"].startswith("2 × cpu")
@@ -176,7 +177,7 @@ def test_two_processes_learn_what_one_does(dataset, benchmarks, tmp_path, no_rep
 
 
 def test_mixed_precision_learns(dataset, benchmarks, tmp_path, no_report):
-    flags = ("--data", dataset, *TINY, "--epochs", 4, "--batch-size", 8, "--mixed-precision", "bf16")
+    flags = ("--data", dataset, "--sets", 1, *TINY, "--epochs", 4, "--batch-size", 8, "--mixed-precision", "bf16")
     benchmarks("run", "crtnet", *flags, "--out", tmp_path / "out")
     assert read_run(tmp_path / "out").info.details["hardware"].endswith("bf16")
     assert normal_accuracy(tmp_path / "out") >= 0.75
@@ -186,7 +187,7 @@ def test_mixed_precision_learns(dataset, benchmarks, tmp_path, no_report):
 def test_models_train_on_the_classes_that_coco_shares(
     dataset, benchmarks, coco_file, tmp_path, no_report, model, preset
 ):
-    flags = ("--data", dataset, "--train-data", coco_file(), "--preset", preset, "--epochs", 1)
+    flags = ("--data", dataset, "--sets", 1, "--train-data", coco_file(), "--preset", preset, "--epochs", 1)
     benchmarks("run", model, *flags, *TINY, "--out", tmp_path / "out")
     assert load_checkpoint(tmp_path / "out" / "model.safetensors").labels == ("cup", "cake")
     run = read_run(tmp_path / "out")
@@ -200,7 +201,7 @@ def test_models_train_on_the_classes_that_coco_shares(
 
 def test_ablations_share_their_trainable_layers_and_schedule(dataset, benchmarks, tmp_path, no_report, monkeypatch):
     monkeypatch.setattr("ocd_benchmarks.recognition.report.build._family_report", lambda *_: ([], []))
-    flags = ("--data", dataset, *TINY, "--epochs", 1, "--batch-size", 16)
+    flags = ("--data", dataset, "--sets", 1, *TINY, "--epochs", 1, "--batch-size", 16)
     benchmarks("run", "ablations", *flags, "--out", tmp_path / "out")
     runs = [read_run(tmp_path / "out" / name) for name in recipes.ABLATIONS]
     assert {(run.info.details["trainable encoder"], run.info.details["schedule"]) for run in runs} == {

@@ -64,7 +64,10 @@ def finished(tmp_path_factory):
     trials, known = inputs(folder, rule_with_context, 2000)
     (folder / "classes.csv").write_text("name,class\n" + "".join(f"{n},{i % 10}\n" for i, n in enumerate(NAMES)))
     grid = ["--rank", "1,6", "--temperature", 0.1, "--transform-penalty", 1e-4, "--context-penalty", 1e-4]
-    result = command(trials, known, folder / "out", "--classes", folder / "classes.csv", "--epochs", 12, *grid)
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(examples, "EXAMPLES", 1)
+        patch.setattr("ocd_benchmarks.reports.figures.PNG_DPI", 30)
+        result = command(trials, known, folder / "out", "--classes", folder / "classes.csv", "--epochs", 12, *grid)
     assert result.exit_code == 0, result.output
     return folder / "out"
 
@@ -150,7 +153,7 @@ def test_validation_picks_the_model_and_the_report_is_whole(finished):
     assert "These judgments are simulated" in page and "The best rule that sees only classes gets" in page
     assert page.index("With known, context helped") < page.index("same-class triplets") < page.index("<h2")
     assert "which is not clearly above chance" in page
-    assert page.count("data:image/png") == len(list((finished / "figures").glob("*.pdf"))) == 3
+    assert page.count("data:image/png") == len(list((finished / "figures").glob("*.pdf"))) == 2
 
 
 def test_an_interrupted_or_damaged_run_ends_as_an_unbroken_one(tmp_path, monkeypatch):
