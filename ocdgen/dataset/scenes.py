@@ -136,7 +136,7 @@ class StoredScene:
         base_size_dva = (
             picture.row.size_dva if row.condition == "normal" and not self._is_changed else row.base_size_dva
         )
-        ids = {} if self._is_changed else file_fields(row.id)
+        ids = file_fields(f"{row.id}-changed" if self._is_changed else row.id)
         return replace(picture, row=picture.row.model_copy(update={"base_size_dva": base_size_dva, **ids}))
 
     @property

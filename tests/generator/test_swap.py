@@ -13,7 +13,7 @@ from ocdgen.catalog import catalog
 
 SETTINGS = {
     "preset": "swap",
-    "classes": "toothbrush,knife",
+    "classes": "toothbrush,cutleryknife",
     "sets": 1,
     "splits": "test",
     "apartments": [0, 1],
@@ -23,7 +23,7 @@ SETTINGS = {
     "resolution": "240x192",
     "workers": 1,
 }
-SETS = ("test-knife-00000", "test-toothbrush-00000")
+SETS = ("test-cutleryknife-00000", "test-toothbrush-00000")
 
 
 @pytest.fixture(scope="module")
@@ -40,7 +40,7 @@ def test_a_set_is_misplaced_in_its_partners_scene(dataset, host, visitor):
     assert dataset[f"{host}-no-target"].image() == dataset[f"{visitor}-no-target-co-occurrence"].image()
 
     names = [{seen.name for seen in item.row.objects} for item in (at_home, misplaced)]
-    assert names[0] ^ names[1] >= {"knife", "toothbrush"}
+    assert names[0] ^ names[1] >= {"cutleryknife", "toothbrush"}
 
     x, y, width, height = at_home.row.bbox
     reach = 2 * max(width, height, *misplaced.row.bbox[2:])
