@@ -156,7 +156,9 @@ def _paired_jobs(config: Config, backend: Backend, supply: Supply) -> Iterator[J
     if alone := [name for name in supply if not partners.get(name)]:
         cause = f"no other class of like size can swap homes with {', '.join(alone)}"
         if len(alone) == len(supply):
-            raise OcdError(f"No pair can be made: {cause}. Add classes from other rooms, such as toothbrush and cutleryknife.")
+            raise OcdError(
+                f"No pair can be made: {cause}. Add classes from other rooms, such as toothbrush and cutleryknife."
+            )
         warnings.warn(f"Left out of test: {cause}.", stacklevel=3)
     made: Counter[str] = Counter()
     for pair in chain.from_iterable(islice(rounds(partners, config.seed), config.sets)):

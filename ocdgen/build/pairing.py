@@ -2,27 +2,34 @@
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from itertools import count
+from itertools import count, permutations
 
 from ocdgen.catalog import ObjectClass
 from ocdgen.planning.homes import is_odd_for, usual_kinds
+from ocdgen.planning.swap import is_unlikely_for
 from ocdgen.seeding import stream
 
-MAX_SIZE_RATIO = 2.0
-"""Between the lengths of two partners."""
+STANDARDS = ((is_odd_for, 2.0), (is_unlikely_for, 2.5))
+"""How out of place each partner must be in the other's home, and the greatest ratio of their lengths. The second is
+for a class that the first leaves alone, such as the mug, for which no room is unusual."""
 
 Partners = Mapping[str, list[str]]
 
 
 def possible_partners(classes: Mapping[str, ObjectClass], lengths_m: Mapping[str, float]) -> Partners:
-    """For each class, those of like size with which it can swap: each has a home that is odd for the other."""
-
-    def suits(name: str, host: str) -> bool:
-        like_size = lengths_m[name] <= MAX_SIZE_RATIO * lengths_m[host]
-        return like_size and any(is_odd_for(classes[name], kind) for kind in usual_kinds(classes[host]))
-
+    """For each class, those of like size with which it can swap: each has a home where the other is out of place."""
     names = sorted(lengths_m)
-    return {a: [b for b in names if a != b and suits(a, b) and suits(b, a)] for a in names}
+    partners: dict[str, list[str]] = {name: [] for name in names}
+    for is_out_of_place, max_ratio in STANDARDS:
+        visits = {
+            (name, host)
+            for name, host in permutations(names, 2)
+            if lengths_m[name] <= max_ratio * lengths_m[host]
+            and any(is_out_of_place(classes[name], kind) for kind in usual_kinds(classes[host]))
+        }
+        for name in names:
+            partners[name] = partners[name] or [other for other in names if {(name, other), (other, name)} <= visits]
+    return partners
 
 
 def rounds(partners: Partners, seed: int) -> Iterator[list[tuple[str, str]]]:

@@ -1,14 +1,15 @@
 """The swap design: two sets, each of which is misplaced in the other's `normal` scene."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from itertools import product
 
 import numpy as np
 
 from ocdgen.backends.interface import Rejected, require
+from ocdgen.catalog import ObjectClass
 from ocdgen.planning.checks import check_geometry
-from ocdgen.planning.homes import Site, homes_for, is_odd_for
+from ocdgen.planning.homes import Kind, Site, homes_for, is_odd_for
 from ocdgen.planning.planner import Candidate, Planner
 from ocdgen.planning.search import Search, View
 from ocdgen.planning.shots import Base, Place, Shot
@@ -53,16 +54,24 @@ class SwapPlanner(Planner):
                     break
 
 
+def is_unlikely_for(object_class: ObjectClass, kind: Kind) -> bool:
+    """Whether a place is odd for a class, or at least on an unlikely support."""
+    return is_odd_for(object_class, kind) or kind[1] in object_class.unlikely_supports
+
+
 def _homes_odd_for(search: Search, visitor: Search) -> list[Site]:
-    """The parts of a target's homes that are odd for the visitor, and large enough for it."""
+    """The parts of a target's homes that are large enough for the visitor, and odd for it, or else unlikely."""
 
-    def suits(place: Place) -> bool:
-        kind = (place[0].kind, place[1].kind)
-        fits = any(place[1] == support for _, support in visitor.draft.places(kind[:1], kind[1:]))
-        return fits and is_odd_for(visitor.draft.object_class, kind)
+    def where(is_out_of_place: Callable[[ObjectClass, Kind], bool]) -> list[Site]:
+        def suits(place: Place) -> bool:
+            kind = (place[0].kind, place[1].kind)
+            fits = any(place[1] == support for _, support in visitor.draft.places(kind[:1], kind[1:]))
+            return fits and is_out_of_place(visitor.draft.object_class, kind)
 
-    sites = [replace(site, berths=[b for b in site.berths if suits(b[0])]) for site in homes_for(search.draft)]
-    return [site for site in sites if site.berths]
+        sites = [replace(site, berths=[b for b in site.berths if suits(b[0])]) for site in homes_for(search.draft)]
+        return [site for site in sites if site.berths]
+
+    return where(is_odd_for) or where(is_unlikely_for)
 
 
 def _swap(base: Base, partner: Search, partner_home: Site, rng: Rng) -> tuple[Base, Base]:
