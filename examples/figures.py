@@ -1,16 +1,24 @@
-"""Draw figures from a dataset: one matched set, or pairs of normal and gravity images.
+"""Draw figures from a dataset: one matched set, pairs of normal and gravity images, or one image in every view.
 
 python examples/figures.py set ocd-demo test-mug-00000 matched-set.jpg
 python examples/figures.py pairs ocd-dataset gravity-pairs.jpg
+python examples/figures.py views ocd-demo test-mug-00000-co-occurrence views.jpg
 """
 
 import click
-from PIL import Image, ImageDraw, ImageFont
+from PIL import Image, ImageDraw, ImageFont, ImageOps
 
 import ocdgen
+from ocd_benchmarks.runs.generated import generated_targets
+from ocd_benchmarks.runs.showing import seen_as, show
+from ocd_benchmarks.runs.views import View
 from ocdgen.records import CONDITIONS
 
 GAP_PX = 6
+VIEWS = (
+    *(View("whole"), View("marked"), View("context"), View("marked", blur=5)),
+    *(View("crop"), View("masked"), View("crop", margin=3), View("crop", margin=3, same_target=True)),
+)
 
 
 def tiled(pictures: list[Image.Image], columns: int) -> Image.Image:
@@ -24,10 +32,13 @@ def tiled(pictures: list[Image.Image], columns: int) -> Image.Image:
 def captioned(item: ocdgen.Item, width: int = 600) -> Image.Image:
     row, zoom = item.row, width / item.row.width
     picture = item.image().resize((width, round(row.height * zoom)), Image.Resampling.LANCZOS)
-    draw, font = ImageDraw.Draw(picture), ImageFont.load_default(24)
     x, y, box_width, box_height = (zoom * value for value in row.bbox)
-    draw.rectangle((x - 3, y - 3, x + box_width + 2, y + box_height + 2), outline="#ff2d20", width=2)
-    caption = f"size x{row.scale:g}" if row.condition == "size" else row.condition
+    ImageDraw.Draw(picture).rectangle((x - 3, y - 3, x + box_width + 2, y + box_height + 2), outline="#ff2d20", width=2)
+    return with_caption(picture, f"size x{row.scale:g}" if row.condition == "size" else row.condition)
+
+
+def with_caption(picture: Image.Image, caption: str) -> Image.Image:
+    draw, font = ImageDraw.Draw(picture), ImageFont.load_default(24)
     draw.rectangle((0, 0, font.getlength(caption) + 20, 38), "white")
     draw.text((10, 5), caption, "black", font)
     return picture
@@ -67,6 +78,20 @@ def pairs(folder: str, out: str, count: int) -> None:
     chosen = [sets[index] for index in sorted({step * len(sets) // count for step in range(count)})]
     halves = [[close_up(matched.in_condition(name)[-1]) for name in ("normal", "gravity")] for matched in chosen]
     tiled([tiled(pair, 2) for pair in halves], 5).save(out, quality=85)
+
+
+@main.command()
+@click.argument("folder")
+@click.argument("image_id")
+@click.argument("out")
+def views(folder: str, image_id: str, out: str) -> None:
+    data = generated_targets(folder)
+    ids = [target.id for target in data.targets]
+    if image_id not in ids:
+        raise click.BadParameter(f"there is no image {image_id}; the first is {ids[0]}")
+    shown = {view.label: show(seen_as(data, view)[ids.index(image_id)]).image for view in VIEWS}
+    tiles = [with_caption(ImageOps.pad(image, (440, 352), color="white"), label) for label, image in shown.items()]
+    tiled(tiles, 4).save(out, quality=88)
 
 
 if __name__ == "__main__":

@@ -26,5 +26,5 @@ main.add_command(similarity.embed)
 run.add_command(similarity.context_similarity)
 for command in (*training.MODEL_COMMANDS, *outside.MODEL_COMMANDS):
     run.add_command(command)
-for command in (checkpoints.evaluate, checkpoints.predict, scoring.views, scoring.score, report.report):
+for command in (checkpoints.evaluate, checkpoints.predict, scoring.views, scoring.score, report.report, report.methods):
     main.add_command(command)

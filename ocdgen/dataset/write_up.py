@@ -69,9 +69,9 @@ def _origin(manifest: Manifest) -> str:
 def _test_split(manifest: Manifest, rows: Sequence[Row]) -> Iterator[str]:
     config, normals = stored_config(manifest.config), [row for row in rows if row.condition == "normal"]
     yield (
-        f"The test split has {_count(len(rows), 'image')} in {_count(len(normals), 'matched set')}, of "
-        f"{_count(len({row.class_name for row in rows}), 'class')} in "
-        f"{_count(len({row.apartment for row in rows}), 'apartment')}."
+        f"The test split has {counted(len(rows), 'image')} in {counted(len(normals), 'matched set')}, of "
+        f"{counted(len({row.class_name for row in rows}), 'class')} in "
+        f"{counted(len({row.apartment for row in rows}), 'apartment')}."
     )
     conditions = [
         "in a usual place",
@@ -87,7 +87,7 @@ def _test_split(manifest: Manifest, rows: Sequence[Row]) -> Iterator[str]:
         yield f"Control images were added: {_listed(controls)}."
     if pairs := {row.pair_id for row in normals if row.pair_id}:
         yield (
-            f"The sets form {_count(len(pairs), 'pair')}, in which each object is misplaced in the other's usual "
+            f"The sets form {counted(len(pairs), 'pair')}, in which each object is misplaced in the other's usual "
             "scene, so that every scene is congruent once and incongruent once (Öhlschläger & Võ, 2017)."
         )
     sizes = [row.size_dva for row in normals]
@@ -97,9 +97,9 @@ def _test_split(manifest: Manifest, rows: Sequence[Row]) -> Iterator[str]:
     )
     yield _like_light(rows)
     if gaps := sum(count for by_variant in manifest.gaps.values() for count in by_variant.values()):
-        yield f"We left out {_count(gaps, 'optional image')} that did not fit the scene."
+        yield f"We left out {counted(gaps, 'optional image')} that did not fit the scene."
     if rejected := sum(name.startswith("test-") for name in manifest.rejected):
-        yield f"We rejected {_count(rejected, 'set')} on inspection."
+        yield f"We rejected {counted(rejected, 'set')} on inspection."
     if manifest.shortfall:
         yield f"Of the sets and images asked for, {len(manifest.shortfall):,} could not be made."
 
@@ -117,14 +117,15 @@ def _like_light(rows: Sequence[Row]) -> str:
 def _training(manifest: Manifest, rows: Sequence[Row]) -> Iterator[str]:
     names = {"train": "training", "val": "validation"}
     counts = {name: sum(row.split == split for row in rows) for split, name in names.items()}
-    if made := [_count(count, f"{name} image") for name, count in counts.items() if count]:
+    if made := [counted(count, f"{name} image") for name, count in counts.items() if count]:
         yield f"We made {_listed(made)} of objects in usual places."
         if "test" in manifest.counts:
-            shared = [_count(len(items), kind.removesuffix("s")) for kind, items in manifest.split_overlap.items()]
+            shared = [counted(len(items), kind.removesuffix("s")) for kind, items in manifest.split_overlap.items()]
             yield f"These share {_listed(shared) or 'no apartment or object instance'} with the test split."
 
 
-def _count(number: int, noun: str) -> str:
+def counted(number: int, noun: str) -> str:
+    """Such as `1 image` or `1,200 classes`."""
     plural = noun + ("es" if noun.endswith("s") else "s")
     return f"{number:,} {noun if number == 1 else plural}"
 

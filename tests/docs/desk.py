@@ -90,7 +90,7 @@ class Desk:
 
         tiny = (options for pattern, options in TINY_OPTIONS.items() if re.match(pattern, f"{line} "))
         words += " ".join(tiny).split()
-        if re.match("benchmarks (run|evaluate|judge)", line) and not re.search("--data|--trials", line):
+        if re.match("benchmarks (run|evaluate|judge|views|score)", line) and not re.search("--data|--trials", line):
             self.dataset()
         for before, word in zip([program, *words], words, strict=False):
             if before not in ("--out", "benchmarks"):

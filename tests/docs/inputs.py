@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -10,7 +11,8 @@ from scipy.io import savemat
 import ocdgen
 from ocd_benchmarks.similarity.simulation import simulate_trials
 from tests.assets import makers
-from tests.docs.manual import toml_example
+from tests.docs.manual import python_example, toml_example
+from tests.recognition import tiny_networks
 from tests.virtualhome.support import standin_program
 
 WORDS = ("whale", "cow", "monkey", "sheep", "pigeon", "owl", "ant", "dog", "cat", "bear")
@@ -25,6 +27,16 @@ def noise(path, size=(400, 300)):
 def predictions(desk, path):
     rows = desk.dataset().dataframe().query("split == 'test'")
     rows.assign(prediction="mug")[["id", "prediction"]].to_csv(path, index=False)
+
+
+def sentences(desk, path):
+    questions = map(json.loads, Path("views/questions.jsonl").read_text().splitlines())
+    path.write_text("\n".join(json.dumps({"id": asked["id"], "answer": "It is a mug."}) for asked in questions))
+
+
+def detections(desk, path):
+    annotations = json.loads((desk.dataset().folder / "test" / "annotations.json").read_text())["annotations"]
+    path.write_text(json.dumps([found | {"category_id": 47, "score": 0.9} for found in annotations]))
 
 
 def lab_config(desk, path):
@@ -111,6 +123,13 @@ MAKERS = {
     "runs/crtnet/model.safetensors": lambda desk, path: desk.run("benchmarks run crtnet"),
     "study": lambda desk, path: desk.run("benchmarks study create --data data --out study"),
     "mine.csv": predictions,
+    "mine.py:predict": lambda desk, path: Path("mine.py").write_text(python_example("def predict")),
+    "answers.jsonl": sentences,
+    "detections.json": detections,
+    # A folder with a model's name is taken in its place.
+    "resnet50.a1_in1k": lambda desk, path: tiny_networks.save_timm(path),
+    "facebook/detr-resnet-50": lambda desk, path: tiny_networks.save_detector(path),
+    "HuggingFaceTB/SmolVLM-256M-Instruct": lambda desk, path: tiny_networks.save_vision_language(path),
     "lab.toml": lab_config,
     "rooms.toml": rooms_config,
     "photo.jpg": lambda desk, path: noise(path),

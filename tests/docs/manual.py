@@ -32,5 +32,9 @@ def python_examples():
     return [token.content for token in _tokens() if token.info == "python"]
 
 
+def python_example(containing):
+    return next(code for code in python_examples() if containing in code)
+
+
 def toml_example(containing):
     return next(token.content for token in _tokens() if token.info == "toml" and containing in token.content)

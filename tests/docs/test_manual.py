@@ -8,6 +8,7 @@ import pytest
 import transformers
 from accelerate.state import AcceleratorState
 
+from ocd_benchmarks.adapters import vision_language
 from ocd_benchmarks.recognition import recipes
 from ocd_benchmarks.study.format import open_study
 from ocdgen import config
@@ -72,6 +73,7 @@ def desk(request, tmp_path, monkeypatch, tiny_siglip):
             for model, recipe in models.items()
         }
         monkeypatch.setitem(recipes.PRESETS, name, small)
+    monkeypatch.setitem(vision_language.GREEDY, "max_new_tokens", 1)
     monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda _, file, **options: file.write(png()))
     monkeypatch.setattr("ocdgen.build.dataset.worker_count", lambda asked, jobs: 1)
     monkeypatch.setattr("ocd_benchmarks.recognition.folders.write_run_report", lambda runs, out: None)

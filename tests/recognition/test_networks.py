@@ -8,20 +8,17 @@ import timm
 import torch
 import transformers
 from timm.data import create_transform, resolve_model_data_config
-from timm.models import save_for_hf
 
 from ocd_benchmarks.adapters.load import load_adapter
 from ocd_benchmarks.adapters.networks import Network
 from ocd_benchmarks.adapters.vision_language import GREEDY
 from ocd_benchmarks.recognition.sources.load import load_targets
 from ocd_benchmarks.runs.format import read_run
-from ocd_benchmarks.runs.label_sets import COCO_THINGS
 from ocd_benchmarks.runs.showing import seen_as, show
 from ocd_benchmarks.runs.views import View
+from tests.recognition.tiny_networks import TOWER, VISION, save_detector, save_timm, save_vision_language
 
 pytestmark = pytest.mark.usefixtures("no_report")
-TOWER = {"hidden_size": 16, "intermediate_size": 16, "num_hidden_layers": 1, "num_attention_heads": 2}
-VISION = TOWER | {"image_size": 32, "patch_size": 8}
 IMAGENET_OUTPUTS = {"mug": [504, 968], "pie": [964], "plate": [923]}
 
 
@@ -54,14 +51,6 @@ def share_of_mug(logits):
     probabilities = logits.detach()[0].softmax(0)
     sums = {name: float(probabilities[outputs].sum()) for name, outputs in IMAGENET_OUTPUTS.items()}
     return sums["mug"] / sum(sums.values())
-
-
-def save_timm(folder, outputs=1000):
-    net = timm.create_model("test_resnet", num_classes=outputs).eval()
-    if outputs:
-        torch.nn.init.normal_(net.get_classifier().weight, std=3)
-    save_for_hf(net, folder, safe_serialization=True)
-    return net
 
 
 def test_a_timm_classifier_chooses_among_the_classes_that_imagenet_has(run, data, folder):
@@ -121,12 +110,7 @@ def test_a_zero_shot_model_gives_the_probabilities_of_its_own_pipeline(run, data
 
 
 def test_a_detectors_boxes_and_scores_are_those_of_its_own_post_processing(run, data, folder):
-    labels = {index: COCO_THINGS.get(index, "N/A") for index in range(91)}
-    sizes = VISION | {"image_size": [32, 48], "num_detection_tokens": 5, "initializer_range": 0.5}
-    net = transformers.YolosForObjectDetection(transformers.YolosConfig(**sizes, id2label=labels)).eval()
-    processor = transformers.YolosImageProcessor(size={"shortest_edge": 32, "longest_edge": 64})
-    net.save_pretrained(folder)
-    processor.save_pretrained(folder)
+    net, processor = save_detector(folder)
     picture = first_picture(data, "whole")
     output = net(**processor(picture.image, return_tensors="pt"))
     [theirs] = processor.post_process_object_detection(output, 0, [picture.image.size[::-1]])
@@ -135,7 +119,7 @@ def test_a_detectors_boxes_and_scores_are_those_of_its_own_post_processing(run, 
 
     label, score, box = load_adapter("hf", folder, data).answer([picture], [""])[0].detections[0]
     assert (label, score) == (
-        labels[int(theirs["labels"][best])],
+        net.config.id2label[int(theirs["labels"][best])],
         pytest.approx(theirs["scores"][best].item(), abs=1e-4),
     )
     assert box == pytest.approx((left, top, right - left, bottom - top), abs=0.1)
@@ -146,15 +130,7 @@ def test_a_detectors_boxes_and_scores_are_those_of_its_own_post_processing(run, 
 
 def test_a_vision_language_model_is_asked_about_the_marked_image(run, data, folder, monkeypatch):
     monkeypatch.setitem(GREEDY, "max_new_tokens", 3)
-    small = {"size": {"longest_edge": 64}, "max_image_size": {"longest_edge": 32}, "image_seq_len": 4}
-    processor = transformers.AutoProcessor.from_pretrained("HuggingFaceTB/SmolVLM-256M-Instruct", **small)
-    text = TOWER | {"model_type": "llama", "vocab_size": len(processor.tokenizer), "initializer_range": 0.5}
-    config = transformers.Idefics3Config(
-        text_config=text, vision_config=VISION, image_token_id=processor.image_token_id, pad_token_id=2
-    )
-    net = transformers.Idefics3ForConditionalGeneration(config).eval()
-    net.save_pretrained(folder)
-    processor.save_pretrained(folder)
+    net, processor = save_vision_language(folder)
     result = run("hf", folder, "--as-rendered", "--processor", "do_image_splitting=false")
 
     question = {"type": "text", "text": "What is the object in the red box? Answer with its name."}

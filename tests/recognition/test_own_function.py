@@ -3,6 +3,7 @@
 import signal
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -233,6 +234,13 @@ def test_two_models_keep_their_own_modules_and_leave_none_behind(run, tmp_path):
     assert (sys.path, sys.argv) == (path, arguments) and not {"helper", "mine"} & set(sys.modules)
 
 
+def test_a_script_that_changes_its_working_folder_moves_nothing_else(benchmarks, planted, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    code = "import os\nos.chdir('lab')\npredict = lambda images, boxes: [open('helper.py').read()] * len(images)"
+    benchmarks("run", "python", write_model(tmp_path / "lab", "pie", code), "--data", planted, "--sets", 1)
+    assert set(read_run("runs/mine").trials.prediction) == {"pie"} and Path.cwd() == tmp_path
+
+
 @pytest.mark.parametrize(
     ("code", "message"),
     [
@@ -245,3 +253,17 @@ def test_two_models_keep_their_own_modules_and_leave_none_behind(run, tmp_path):
 def test_a_fault_in_the_users_file_is_one_line(benchmarks, planted, tmp_path, code, message):
     file = write_model(tmp_path, "mug", code)
     benchmarks("run", "python", file, "--data", planted, "--sets", 1, "--out", tmp_path / "out", fails=message)
+
+
+def test_a_methods_paragraph_has_the_runs_own_settings_and_counts(run, benchmarks, tmp_path):
+    def predict(images, boxes, questions):
+        return ["It is a mug." if seen(*pair) == 0 else None for pair in zip(images, boxes, strict=True)]
+
+    run(predict, {"sets": 2, "margin": (3, 1), "blur": (0, 5), "same_target": None}, question="What is it?")
+    printed = benchmarks("methods", tmp_path / "out")
+    facts = (
+        *("16 images", "8 matched sets", "4 classes", "normal and co-occurrence", "box, widened 1 and 3 times"),
+        *("sharp, and also reduced to 5 samples", "as rendered, and again with", "“What is it?”", "In 12 trials no"),
+    )
+    assert [fact for fact in facts if fact not in printed] == []
+    assert "When pigs fly" in printed and "Peyre" not in printed

@@ -1,5 +1,6 @@
 """A dataset and two runs that release 0.1.1 itself wrote."""
 
+import json
 import shutil
 from collections import defaultdict
 from pathlib import Path
@@ -40,6 +41,17 @@ def test_the_same_predictions_score_as_before_in_their_old_folder(benchmarks, tm
     old = RUNS / "scored" / "predictions.csv"
     assert_keeps(old, out / old.name, "id", list(pd.read_csv(old).columns.drop("id")))
     assert read_run(out).info.dataset.same_images(read_run(RUNS / "scored").info.dataset)
+
+
+@pytest.mark.parametrize("by_stem", [False, True])
+def test_a_datasets_own_boxes_as_coco_results_are_all_hits(benchmarks, tmp_path, monkeypatch, no_report, by_stem):
+    monkeypatch.chdir(RELEASED)
+    coco = json.loads((DATASET / "test" / "annotations.json").read_text())
+    ids = {image["id"]: Path(image["file_name"]).stem if by_stem else image["id"] for image in coco["images"]}
+    results = [found | {"image_id": ids[found["image_id"]], "score": 0.9} for found in coco["annotations"]]
+    (tmp_path / "found.json").write_text(json.dumps(results))
+    benchmarks("score", "--data", "dataset", "--predictions", tmp_path / "found.json", "--out", tmp_path / "run")
+    assert list(read_run(tmp_path / "run").trials.outcome) == ["hit"] * 48
 
 
 def test_datasets_are_the_same_images_only_if_their_pixels_are(benchmarks, tmp_path, no_report):

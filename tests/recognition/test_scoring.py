@@ -99,6 +99,12 @@ def test_only_the_stated_labels_decide_which_images_are_marked(score, targets):
     assert run.info.unnamed_classes == ["plate"]
 
 
+def test_chosen_conditions_are_scored_with_normal(score, targets):
+    rows = [f"{target.id},mug" for target in targets if target.condition in ("normal", "gravity")]
+    assert len(score(rows, "--conditions", "Gravity").trials) == len(rows) < len(targets)
+    score(rows, "--conditions", "gravty", fails="Did you mean 'gravity'")
+
+
 def test_a_coco_model_may_answer_a_class_that_this_dataset_lacks(score, targets):
     run = score([f"{t.id},{'cup' if t.class_name == 'mug' else 'zebra'}" for t in targets], "--labels", "coco")
     assert run.trials.correct.mean() == pytest.approx(1 / 3)

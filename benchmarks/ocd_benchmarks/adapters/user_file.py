@@ -4,7 +4,7 @@ import hashlib
 import sys
 import traceback
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import chdir, contextmanager, suppress
 from pathlib import Path
 from types import ModuleType
 from typing import Any
@@ -14,14 +14,17 @@ from ocdgen.errors import OcdError
 
 
 class UserFile:
-    """Its modules are known to Python only while its code runs, so two models may each have a `utils.py`."""
+    """Its modules are known to Python only while its code runs, so two models may each have a `utils.py`.
+
+    The same goes for its working folder, which a script may change.
+    """
 
     def __init__(self, path: Path) -> None:
         if not path.is_file() or path.suffix.lower() != ".py":
             raise OcdError(f"There is no Python file at {path}. Give FILE.py:FUNCTION, such as mine.py:predict.")
         self._path, self._module = path, ModuleType(path.stem)
         self._module.__file__ = str(path)
-        self._own = {path.stem: self._module}
+        self._own, self._working_folder = {path.stem: self._module}, Path.cwd()
         with self.running():
             exec(compile(path.read_bytes(), path, "exec"), vars(self._module))  # A .pyc file can be stale.
         files = sorted(Path(file) for module in self._own.values() if (file := getattr(module, "__file__", None)))
@@ -41,7 +44,9 @@ class UserFile:
         for name, module in self._own.items():
             sys.modules.setdefault(name, module)
         try:
-            yield
+            with chdir(self._working_folder):
+                yield
+                self._working_folder = Path.cwd()
         except (Exception, SystemExit) as error:
             own = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(self._path)]
             where = f"{self._path.name}, line {own[-1].lineno}" if own else self._path.name

@@ -7,6 +7,7 @@ _HOMES = {
     "Testing": ".recipes",
     "Training": ".recipes",
     "evaluate_checkpoint": ".evaluation",
+    "methods": ".report.build",
     "predict": ".prediction",
     "read_run": "..runs.format",
     "report_runs": ".report.build",

@@ -38,6 +38,7 @@ def write_views(
     trials = trials_by_id(test, views)
     record = {"version": VIEWS_VERSION, "dataset": test.fingerprint(), "views": [view.label for view in views]}
     record |= {"trials": len(trials), "question": question}
+    record["conditions"] = sorted({target.condition for target in test.targets})
 
     def differs(stored: object) -> str | None:
         return None if stored == record else "other pictures or questions"
@@ -60,10 +61,11 @@ def write_views(
 
 def scoring_command(testing: Testing, answers: str) -> str:
     """The command that scores the answers to what `write_views` wrote, and records how they were shown."""
-    views = views_elsewhere(testing)
+    views, conditions = views_elsewhere(testing), testing.conditions or ""
     margins, blurs = dict.fromkeys(view.margin for view in views), dict.fromkeys(view.blur or 0 for view in views)
     options = {
         **{name: getattr(testing, name) for name in DATA_OPTIONS},
+        "conditions": conditions if isinstance(conditions, str) else ",".join(conditions),
         "view": views[0].kind,
         "margin": any(margin != 1 for margin in margins) and ",".join(f"{margin:g}" for margin in margins),
         "blur": any(blurs) and ",".join(map(str, blurs)),

@@ -1,7 +1,7 @@
 """Read what a model answered elsewhere: a table, JSON records, the authors' score files or COCO results."""
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -167,7 +167,7 @@ def _from_results(file: Path, entries: list[Any], data: TargetSet, coco_ids: boo
     annotations = data.source / "test" / ANNOTATIONS if data.format == "ocdgen" else data.source
     coco = read_coco(annotations, skip_invalid=True)
     names = {str(key): name for key, name in coco_stuff().items()} if coco_ids else _categories(coco)
-    images, found = coco.images, defaultdict(list)
+    images, found = _image_ids(coco), defaultdict(list)
     for number, result in enumerate(results, 1):
         if result.image_id not in images:
             raise OcdError(f"{file}, entry {number}: {annotations} has no image {result.image_id}. Use its image ids.")
@@ -179,15 +179,24 @@ def _from_results(file: Path, entries: list[Any], data: TargetSet, coco_ids: boo
         if not is_probability(result.score):
             raise OcdError(f"{file}, entry {number}: the score is {result.score:g}. Write a number from 0 to 1.")
         label = names.get(result.category_id, f"category {result.category_id}")
-        found[result.image_id].append(Detection(label, min(result.score, 1), result.bbox))
-    pairs = _images_of_targets(coco, data, annotations.parent)
+        found[images[result.image_id]].append(Detection(label, min(result.score, 1), result.bbox))
+    pairs = _images_of_targets(coco, data)
     return [Guess(str(file), key, Reply(detections=found[image])) for key, image in pairs]
 
 
-def _images_of_targets(coco: CocoFile, data: TargetSet, folder: Path) -> Iterable[tuple[str, str]]:
+def _image_ids(coco: CocoFile) -> dict[str, str]:
+    """Each image's id by itself, and by its file's stem, which Ultralytics writes if that is no number."""
+    stems = {key: Path(image.file_name).stem for key, image in coco.images.items()}
+    counts = Counter(stems.values())
+    by_stem = {stem: key for key, stem in stems.items() if counts[stem] == 1 and not stem.isdigit()}
+    return by_stem | {key: key for key in coco.images}
+
+
+def _images_of_targets(coco: CocoFile, data: TargetSet) -> Iterable[tuple[str, str]]:
     if data.format == "ocdgen":
-        by_path = {folder / image.file_name: image.id for image in coco.images.values()}
-        return ((target.id, by_path[target.path]) for target in data.targets if target.path in by_path)
+        by_name = {image.file_name: image.id for image in coco.images.values()}
+        rows = (target.row for target in data.targets if target.row)
+        return ((row.id, by_name[row.file_name]) for row in rows if row.file_name in by_name)
     return ((target.id, coco.annotations[target.id].image_id) for target in data.targets)
 
 

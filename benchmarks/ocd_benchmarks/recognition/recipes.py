@@ -1,6 +1,6 @@
 """What to train and how: the presets, and the settings that a user can change."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -119,6 +119,8 @@ class Testing:
     keep_crowds: bool = False
     box_format: str | None = None
     """See `load_targets` for this and the one before."""
+    conditions: str | Sequence[str] | None = None
+    """Test on these conditions and `normal`, as a list or with commas. By default, on all."""
 
     def __post_init__(self) -> None:
         make_plain(self, "sets")

@@ -54,6 +54,7 @@ def score_predictions(
     condition: str | None = None,
     images: str | Path | None = None,
     sets: int | None = None,
+    conditions: str | Sequence[str] | None = None,
     skip_invalid: bool = False,
     keep_crowds: bool = False,
     box_format: str | None = None,
@@ -95,7 +96,8 @@ def score_predictions(
         run = _statistics_run(files, name, kind)
     else:
         testing = Testing(data, dataset, images, condition, skip_invalid, sets=sets, keep_crowds=keep_crowds)
-        testing = replace(testing, view=view, margin=margin, blur=blur, same_target=same_target, box_format=box_format)
+        testing = replace(testing, conditions=conditions, box_format=box_format)
+        testing = replace(testing, view=view, margin=margin, blur=blur, same_target=same_target)
         test, listed = load_test(testing), None if labels is None else read_labels(labels)
         if isinstance(predictions, pd.DataFrame):
             guesses, subject = guesses_in(predictions), name or out.resolve().name

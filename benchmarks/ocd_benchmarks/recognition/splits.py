@@ -1,7 +1,7 @@
 """The training and validation targets that go with a test set."""
 
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -12,7 +12,7 @@ from ocd_benchmarks.recognition.sources.load import annotation_files, load_targe
 from ocd_benchmarks.runs.picture_checks import check_pictures
 from ocd_benchmarks.runs.targets import TargetSet, as_paths
 from ocdgen.dataset.reader import read_manifest
-from ocdgen.errors import OcdError
+from ocdgen.errors import OcdError, pick
 from ocdgen.seeding import stable_hash
 
 VAL_SHARE = 0.1
@@ -46,6 +46,7 @@ def load_test(testing: Testing) -> TargetSet:
         keep_crowds=testing.keep_crowds,
         box_format=testing.box_format,
     )
+    data = _in_conditions(data, testing.conditions) if testing.conditions else data
     return data if testing.sets is None else _first_sets(data, testing.sets)
 
 
@@ -100,6 +101,16 @@ def load_splits(testing: Testing, training: Training) -> Splits:
     test = without_seen_images(test, _images(train) | _images(val))
     notes = (*train.notes, *val.notes, *_overlap_notes(train, test))
     return Splits(train, val, test, labels, tuple(dict.fromkeys(notes)))
+
+
+def _in_conditions(data: TargetSet, wanted: str | Sequence[str]) -> TargetSet:
+    """`normal` stays, since effects are measured from it."""
+    if data.format != "ocdgen":
+        raise OcdError(f"{data.source} is not a dataset that ocdgen built. Leave out --conditions.")
+    present = {target.condition for target in data.targets}
+    names = wanted.split(",") if isinstance(wanted, str) else wanted
+    kept = {"normal", *(pick("condition", name, present) for name in names if name.strip())}
+    return data.keeping(target for target in data.targets if target.condition in kept)
 
 
 def _first_sets(data: TargetSet, count: int) -> TargetSet:

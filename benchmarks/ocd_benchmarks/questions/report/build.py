@@ -9,6 +9,7 @@ from ocd_benchmarks.questions.report import answers, out_of_place, presence
 from ocd_benchmarks.reports import confounds, folder
 from ocd_benchmarks.reports.conditions import with_cells
 from ocd_benchmarks.reports.page import Note, write_report
+from ocd_benchmarks.reports.write_up import methods_section
 
 PAGES = {"presence": presence, "out-of-place": out_of_place}
 
@@ -26,6 +27,7 @@ def write_question_report(runs: Sequence[QuestionRun], out: Path) -> Path:
             answers.answer_section(runs),
             confounds.confound_section(runs, imbalance),
             folder.runs_section(runs),
+            methods_section(runs),
         ]
         title = folder.page_title(page.TITLE, runs)
         write_report(out / folder.PAGE, title, [section for section in sections if section.blocks], intro=intro)

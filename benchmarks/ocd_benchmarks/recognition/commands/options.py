@@ -49,8 +49,9 @@ threshold_option = click.option(
     type=click.FloatRange(0, 1),
     help="The lowest score at which a detector has found something.  [default: 0.5]",
 )
-sets_option = click.option(
-    "--sets", type=click.IntRange(1), help="Test on the first so many matched sets of each class."
+subset_options = combine(
+    click.option("--sets", type=click.IntRange(1), help="Test on the first so many matched sets of each class."),
+    click.option("--conditions", metavar="NAME[,NAME...]", help="Test on these and normal.  [default: all]"),
 )
 source_options = combine(
     click.option(
@@ -76,7 +77,7 @@ coco_options = combine(
 )
 testing_options = combine(
     data_options,
-    sets_option,
+    subset_options,
     view_options("the one that suits the model", both=True),
     coco_options,
     click.option("--device", default="auto", help="cpu, cuda or cuda:N.  [default: a GPU if there is one]"),

@@ -1,4 +1,4 @@
-"""The `report` command, and what every command prints of a finished run."""
+"""The `report` and `methods` commands, and what every command prints of a finished run."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -33,3 +33,12 @@ def report(runs: Sequence[Path], out: Path, overwrite: bool) -> None:
     from ocd_benchmarks.recognition.report.build import report_runs
 
     click.echo(f"Report: {report_runs(runs, out, overwrite=overwrite)}")
+
+
+@click.command()
+@click.argument("run", type=PATH)
+def methods(run: Path) -> None:
+    """Print a methods paragraph for a run, and what to cite."""
+    from ocd_benchmarks.recognition.report import build
+
+    click.echo(build.methods(run))

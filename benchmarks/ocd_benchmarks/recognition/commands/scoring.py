@@ -18,9 +18,9 @@ from ocd_benchmarks.recognition.commands.options import (
     name_option,
     overwrite_option,
     question_option,
-    sets_option,
     settings,
     source_options,
+    subset_options,
     threshold_option,
 )
 from ocd_benchmarks.recognition.commands.report import announce
@@ -29,7 +29,7 @@ from ocd_benchmarks.runs.options import view_options
 
 
 @click.command()
-@combine(source_options, sets_option, view_options("marked"), coco_options, question_option)
+@combine(source_options, subset_options, view_options("marked"), coco_options, question_option)
 @combine(tasks.task_options, tasks.follow_up_option)
 @click.option("--out", type=PATH, default="views", show_default=True, help="The folder for pictures and questions.")
 @overwrite_option
@@ -54,7 +54,7 @@ def views(out: Path, **options: Any) -> None:
     required=True,
     help="CSV or JSON with id and prediction, COCO results, or a result file of CRTNet's authors. Repeatable.",
 )
-@combine(data_options, sets_option, coco_options, name_option, labels_option)
+@combine(data_options, subset_options, coco_options, name_option, labels_option)
 @click.option("--free-text", is_flag=True, help="Mark sentences as a person's are. An unknown word is wrong.")
 @click.option(
     "--numbering",

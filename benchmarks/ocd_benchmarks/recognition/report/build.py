@@ -25,8 +25,10 @@ from ocd_benchmarks.reports import confounds, folder, style
 from ocd_benchmarks.reports.conditions import with_cells
 from ocd_benchmarks.reports.folder import CONTENTS, PAGE, REPORT_FILES
 from ocd_benchmarks.reports.page import Block, Headline, Note, Section, write_report
+from ocd_benchmarks.reports.write_up import methods_section, write_up
 from ocd_benchmarks.runs.format import COLUMNS, RUN_FILE, TRIALS_FILE, Run, read_info, read_run, write_trials
 from ocd_benchmarks.tables import write_table
+from ocdgen.dataset.write_up import WriteUp
 from ocdgen.errors import OcdError
 from ocdgen.files import claimed
 
@@ -68,6 +70,11 @@ def report_runs(folders: Sequence[str | Path], out: str | Path, *, overwrite: bo
         return write_question_report(runs, out)
 
 
+def methods(run: str | Path) -> WriteUp:
+    """A methods paragraph for the run in this folder, of any task, with the references to cite."""
+    return write_up((read_run if read_info(Path(run)).task == "name" else read_question_run)(run))
+
+
 def write_run_report(runs: Sequence[Run], out: Path, *, with_trials: bool = False) -> Path:
     """Write the report of `runs` into `out`, which the caller has locked."""
     runs = [replace(run, trials=with_cells(run.trials)) for run in folder.named_apart(_joined(runs))]
@@ -83,7 +90,9 @@ def write_run_report(runs: Sequence[Run], out: Path, *, with_trials: bool = Fals
                 blocks, parts = _family_report(members, out, f"{family}-" if intro else "")
                 sections += [replace(part, title=f"{part.title} ({family})") if intro else part for part in parts]
                 intro += blocks
-        sections = [section for section in [*sections, folder.runs_section(runs)] if section.blocks]
+        sections = [
+            section for section in [*sections, folder.runs_section(runs), methods_section(runs)] if section.blocks
+        ]
         title = folder.page_title("Recognition in context", runs)
         write_report(out / PAGE, title, sections, intro=[*intro, *_provenance(runs)])
     return out / PAGE
