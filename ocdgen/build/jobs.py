@@ -157,7 +157,7 @@ def _paired_jobs(config: Config, backend: Backend, supply: Supply) -> Iterator[J
         cause = f"no other class of like size can swap homes with {', '.join(alone)}"
         if len(alone) == len(supply):
             raise OcdError(
-                f"No pair can be made: {cause}. Add classes from other rooms, such as toothbrush and cutleryknife."
+                f"No pair can be made: {cause}. Add classes from other rooms, such as mouse and barsoap."
             )
         warnings.warn(f"Left out of test: {cause}.", stacklevel=3)
     made: Counter[str] = Counter()
