@@ -133,8 +133,8 @@ def test_verify_names_each_damaged_item(copy):
 @pytest.mark.parametrize(
     ("old", "new", "expected"),
     [
-        ('"lift_m":0.25', '"lift_m":0.2', f"{GRAVITY}: its lift of 0.2 m was not asked for"),
-        ('"lift_m":0.0', '"lift_m":0.01', "test-mug-00000-normal: it should rest"),
+        ('"lift_m":0.25', '"lift_m":0.2', f"{GRAVITY}: it should be 0.25 m above its support, but its lift is 0.2 m"),
+        ('"lift_m":0.0', '"lift_m":0.01', "test-mug-00000-normal: it should be at rest"),
         ('"scale":2.0', '"scale":2.5', "its scale of 2.5 was not asked for"),
         ('"bbox":[', '"bbox":[1', "is not its mask's extent"),
         ('"instance":"mug', '"instance":"other', "instance or base size is not its set's"),
@@ -150,7 +150,7 @@ def test_newer_damaged_and_escaping_data_are_refused(copy):
     replace_in(copy / "val/metadata.jsonl", "images/", "../../")
     with pytest.raises(ocdgen.OcdError, match=r"line 1.*relative path"):
         list(ocdgen.open_dataset(copy))
-    replace_in(copy / "dataset.json", '"format_version": 1', '"format_version": 2')
+    replace_in(copy / "dataset.json", '"format_version": 2', '"format_version": 3')
     assert "Upgrade ocdgen" in error_line(ocdgen_command("verify", copy))
     (copy / "dataset.json").write_text("{")
     assert "damaged" in error_line(ocdgen_command("verify", copy))
@@ -158,6 +158,6 @@ def test_newer_damaged_and_escaping_data_are_refused(copy):
 
 def test_the_manifest_names_the_backend_and_counts_rejections(dataset):
     manifest = json.loads((dataset.folder / "dataset.json").read_text())
-    assert (manifest["format_version"], manifest["complete"], manifest["backend"]["name"]) == (1, True, "builtin")
+    assert (manifest["format_version"], manifest["complete"], manifest["backend"]["name"]) == (2, True, "builtin")
     assert manifest["backend"]["contact_tolerance_m"] == 0.001 and sum(manifest["rejections"].values()) > 0
     assert ocdgen.load_config(**manifest["config"]).resolution == (320, 256)
