@@ -11,8 +11,8 @@ from ocdgen.measures import Mask, Pixels
 from ocdgen.records import BackendRecord, Methods, VisibleObject
 from ocdgen.scene import Array, Camera, Edit, Placement, Resolution, Room, Support, Target, Vector
 
-Quality = Literal["draft", "fast", "reference"]
-"""A draft is only for checking: its mask and figures are exact, and its picture may be rough."""
+Quality = Literal["rough", "fast", "reference"]
+"""A rough one is only for checking: its mask and figures are exact, and its picture may be blurred."""
 
 
 class Rejected(Exception):
@@ -40,7 +40,7 @@ class Frame:
     methods: Methods
     credits: tuple[str, ...] = ()
     objects: tuple[VisibleObject, ...] = ()
-    """Everything in view, by id, the target included. Empty for a draft, or if the backend cannot tell."""
+    """Everything in view, by id, the target included. Empty for a rough one, or if the backend cannot tell."""
 
 
 class Stage(Protocol):

@@ -72,7 +72,7 @@ def render(
     with closing(open_backend(resolved, connection, progress=progress, spare_core=True)) as backend:
         job = list_jobs(resolved, backend)[0]
         with writing(Path(out), new_manifest(resolved, backend, [job], samples=True)) as writer:
-            sets, rejections = plan(backend, resolved, job, "draft")
+            sets, rejections = plan(backend, resolved, job, "rough")
             if not sets:
                 raise OcdError(
                     f"No set of {job.class_name} could be made. Rejected: {main_reasons(rejections)}. "

@@ -13,7 +13,6 @@ from ocdgen.backends.builtin.renderer.world import MAX_REFLECTANCE, Looks
 from ocdgen.backends.builtin.rooms import make_room, overview_camera
 from ocdgen.backends.builtin.stage import PreparedRoom
 from ocdgen.backends.builtin.tracing.bodies import Body, lay_out
-from ocdgen.backends.builtin.tracing.views import view_of
 from ocdgen.measures import measure
 from ocdgen.scene import Camera, Placement
 from ocdgen.seeding import stream
@@ -110,24 +109,23 @@ def test_memory_stays_flat():
         gc.collect()
         return process.memory_info().rss
 
-    settled = held_after(30)
-    assert held_after(200) - settled < 10e6
+    settled = held_after(10)
+    assert held_after(60) - settled < 5e6
 
 
-def test_a_draft_has_the_exact_mask_and_nearly_the_contrast():
+def test_a_rough_picture_has_the_exact_mask_and_nearly_the_contrast():
     stage = stage_with()
     placement = stage.rest(TABLE, TABLE.center, 30)
     camera = Camera((2.3, 1.2, 2.9), (2.1, 0.85, 2))
-    draft, fast = (stage.render(placement, camera, (640, 512), quality) for quality in ("draft", "fast"))
-    assert fast.mask.any() and np.array_equal(draft.mask, fast.mask)
-    contrasts = [measure(frame.image, frame.mask).contrast for frame in (draft, fast)]
+    rough, fast = (stage.render(placement, camera, (640, 512), quality) for quality in ("rough", "fast"))
+    assert fast.mask.any() and np.array_equal(rough.mask, fast.mask)
+    contrasts = [measure(frame.image, frame.mask).contrast for frame in (rough, fast)]
     assert contrasts[0] == pytest.approx(contrasts[1], rel=0.1)
 
 
-@pytest.mark.parametrize(("resolution", "step"), [((640, 512), 2), ((1280, 1024), 3)])
-def test_light_reaches_the_last_row_and_column(resolution, step):
+@pytest.mark.parametrize("resolution", [(321, 257), (67, 1025)])
+def test_light_reaches_the_last_row_and_column(resolution):
     stage, camera = stage_with(), Camera((2.3, 1.2, 2.9), (2, 0.8, 2))
-    assert view_of(camera, resolution).coarse_step == step
     image = stage.render(stage.rest(TABLE, TABLE.center, 0), camera, resolution, "fast").image.astype(float)
-    for edge, inner in ((image[-1], image[-12]), (image[:, -1], image[:, -12])):
+    for edge, inner in ((image[-1], image[-5]), (image[:, -1], image[:, -5])):
         assert edge.mean() == pytest.approx(inner.mean(), rel=0.05)

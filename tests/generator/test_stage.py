@@ -20,7 +20,7 @@ def test_geometry_lights_no_room():
     assert stage.camera_is_free(CAMERA.position) and stage.visible_fraction(placement, CAMERA) == 1
     assert (stage.maps(placement, CAMERA, SIZE)["instance"] == 1).any()
     with pytest.raises(ValueError, match="lights"):
-        stage.render(placement, CAMERA, SIZE, "draft")
+        stage.render(placement, CAMERA, SIZE, "rough")
 
 
 def test_scale_and_centre_are_measured_from_what_was_drawn(monkeypatch):

@@ -12,13 +12,14 @@ from ocdgen.backends.builtin.assets.own_rooms.loading import load_room
 from ocdgen.backends.builtin.assets.pack import Pack
 from ocdgen.backends.builtin.assets.sheets import Cell, check_destination, write_sheet
 from ocdgen.backends.builtin.backend import BuiltinBackend
-from ocdgen.backends.builtin.renderer.frames import Pixels, render_fast
+from ocdgen.backends.builtin.renderer.frames import render_fast
 from ocdgen.backends.builtin.rooms import overview_camera
 from ocdgen.backends.builtin.stage import PreparedRoom
 from ocdgen.backends.builtin.studio import portrait
 from ocdgen.catalog import ROOMS, catalog
 from ocdgen.config import Config, resolve_config
 from ocdgen.errors import OcdError, pick
+from ocdgen.measures import Pixels
 from ocdgen.own.classes import OwnClass
 from ocdgen.own.tables import MeshFile
 from ocdgen.scene import Camera

@@ -8,30 +8,21 @@ from numpy.typing import ArrayLike, NDArray
 
 from ocdgen.backends.builtin.geometry import sight
 from ocdgen.backends.builtin.geometry.shapes import RoomShape, TargetShape
-from ocdgen.backends.builtin.geometry.space import HARD_TOLERANCE_M, Space
+from ocdgen.backends.builtin.geometry.space import Space
 from ocdgen.backends.builtin.pieces import FurnishedRoom
-from ocdgen.backends.builtin.renderer.frames import (
-    REFERENCE_SAMPLES,
-    Mask,
-    Pixels,
-    radiance,
-    render_draft,
-    render_fast,
-    render_glance,
-    render_reference,
-)
-from ocdgen.backends.builtin.renderer.tone import to_display
+from ocdgen.backends.builtin.renderer import frames
+from ocdgen.backends.builtin.renderer.tone import from_display, to_display
 from ocdgen.backends.builtin.renderer.world import LitRoom, Looks, World
-from ocdgen.backends.builtin.tracing.queries import first_hits
+from ocdgen.backends.builtin.tracing.queries import TARGET_ID, first_hits
+from ocdgen.backends.builtin.tracing.views import Box
 from ocdgen.backends.interface import Frame, Quality, Rejected, require
-from ocdgen.records import Methods
+from ocdgen.measures import SURROUND_SHARE, Mask, Pixels, mask_box
+from ocdgen.records import Methods, VisibleObject
 from ocdgen.scene import Array, Camera, Edit, Placement, Resolution, Room, Support, Target, Vector
 from ocdgen.srgb import luminance
 from ocdgen.terminal import progress
 
-SHADOW_SAMPLES = 6
-MAX_SHADOW_DROP_M = 0.6
-"""A target lifted less than this gets its shadow drawn at full resolution."""
+SHADOW_SAMPLES = 2
 DARKEST_SURFACE = 0.04
 """Relative luminance below which a shadow is hard to see, however deep."""
 METHODS = Methods(resting="mesh ray cast", collision="mesh", visibility="mesh ray cast")
@@ -105,32 +96,27 @@ class BuiltinStage:
         if len(directions) < core:
             return 0.0
         bare, shaded = (
-            luminance(to_display(radiance(world, camera.position, directions, SHADOW_SAMPLES)))
+            luminance(to_display(frames.radiance(world, camera.position, directions, SHADOW_SAMPLES)))
             for world in (self._empty, self._world(placement))
         )
         darkest = np.argsort(shaded - bare, kind="stable")[:core]
         return float((bare - shaded)[darkest].mean() / max(bare[darkest].mean(), 2 * DARKEST_SURFACE))
 
     def glance(self, placement: Placement, camera: Camera, resolution: Resolution) -> tuple[Pixels, Mask]:
-        return render_glance(self._world(placement), camera, resolution)
+        return frames.render_glance(self._world(placement), camera, resolution)
 
     def render(self, placement: Placement, camera: Camera, resolution: Resolution, quality: Quality) -> Frame:
-        world, points = self._world(placement), self._space.outline(placement)
-        fall = self._space.fall(placement)
-        beneath = _ground_beneath(points, fall) if HARD_TOLERANCE_M < fall < MAX_SHADOW_DROP_M else None
-        if quality == "draft":
-            image, mask = render_draft(world, camera, resolution, points)
-        else:
-            image, mask = render_fast(world, camera, resolution, beneath)
+        world = self._world(placement)
+        drawn = world if self._edit.present else self._empty
+        objects: tuple[VisibleObject, ...] = ()
+        mask = sight.target_mask(self._space, placement, camera, resolution)
         if not (pose := sight.measured_pose(world.layout, camera, mask)):
             raise Rejected("target not in the picture")
-        if not self._edit.present:
-            image, _ = render_fast(self._empty, camera, resolution, points)
-        if quality == "reference":
-            with progress("Samples", REFERENCE_SAMPLES, show=self._show_progress) as advance:
-                image = render_reference(
-                    world if self._edit.present else self._empty, camera, resolution, advance=advance
-                )
+        if quality == "rough":
+            image = frames.render_rough(drawn, camera, resolution, _with_surround(mask))
+        else:
+            image, instances = self._draw(drawn, camera, resolution, quality)
+            objects = sight.visible_objects(self._space, instances)
         whole = sight.silhouette_area(self._space, placement, camera, resolution)
         return Frame(
             image,
@@ -138,21 +124,31 @@ class BuiltinStage:
             visible_fraction=min(mask.sum() / max(whole, 1), 1),
             center=pose.center,
             scale=pose.scale,
-            lift_m=fall,
+            lift_m=self._space.fall(placement),
             methods=METHODS,
             credits=self._credits,
-            objects=()
-            if quality == "draft"
-            else sight.visible_objects(self._space, self.maps(placement, camera, resolution)["instance"]),
+            objects=objects,
         )
+
+    def render_alone(self, placement: Placement, camera: Camera, background: Pixels, quality: Quality) -> Pixels:
+        world, (height, width, _) = self._world(placement).before(from_display(background)), background.shape
+        image, instances = self._draw(world, camera, (width, height), quality)
+        return np.where((instances == TARGET_ID)[..., None], image, background)
 
     def maps(self, placement: Placement, camera: Camera, resolution: Resolution) -> dict[str, NDArray[np.uint16]]:
         layout = self._space.holding(placement) if self._edit.present else self._space.empty
-        depth_m, triangles = first_hits(layout, camera, resolution)
-        return {
-            "depth": np.rint(depth_m * 1000).astype(np.uint16),
-            "instance": sight.instance_map(layout, depth_m, triangles),
-        }
+        depth_m, instances = first_hits(layout, camera, resolution)
+        return {"depth": np.rint(depth_m * 1000).astype(np.uint16), "instance": instances}
+
+    def _draw(
+        self, world: World, camera: Camera, resolution: Resolution, quality: Quality
+    ) -> tuple[Pixels, NDArray[np.uint16]]:
+        """The picture and its instance ids."""
+        if quality != "reference":
+            return frames.render_fast(world, camera, resolution)
+        with progress("Rows", resolution[1], show=self._show_progress) as advance:
+            image = frames.render_reference(world, camera, resolution, advance=advance)
+        return image, first_hits(world.layout, camera, resolution)[1]
 
     @cached_property
     def _empty(self) -> World:
@@ -162,8 +158,9 @@ class BuiltinStage:
         return self._room.lit.world(self._space.holding(placement), self._target.looks, shadow=self._edit.shadow)
 
 
-def _ground_beneath(points: Array, fall: float) -> Array:
-    """The (4, 3) corners of the level patch that holds a lifted target's shadow."""
-    low, high = points.min(axis=0), points.max(axis=0)
-    xs, zs = ((low[axis] - sight.SHADOW_REACH_M, high[axis] + sight.SHADOW_REACH_M) for axis in (0, 2))
-    return np.array([(x, low[1] - fall, z) for x in xs for z in zs])
+def _with_surround(mask: Mask) -> Box:
+    """The part of a picture from which a target's contrast is measured."""
+    x, y, width, height = mask_box(mask)
+    ring = 2 + round(SURROUND_SHARE * (width * height) ** 0.5)
+    left, top = max(x - ring, 0), max(y - ring, 0)
+    return left, top, min(x + width + ring, mask.shape[1]) - left, min(y + height + ring, mask.shape[0]) - top

@@ -8,9 +8,10 @@ import numpy as np
 from ocdgen.backends.builtin import kit
 from ocdgen.backends.builtin.kit import Model
 from ocdgen.backends.builtin.pieces import FurnishedRoom, Light, Piece
-from ocdgen.backends.builtin.renderer.frames import Pixels, render_fast
+from ocdgen.backends.builtin.renderer.frames import render_fast
 from ocdgen.backends.builtin.renderer.world import LitRoom, Looks
 from ocdgen.backends.builtin.tracing.bodies import Body, lay_out
+from ocdgen.measures import Pixels
 from ocdgen.scene import Camera, Placement, Room, vector
 from ocdgen.seeding import stream
 

@@ -9,8 +9,7 @@ import fcl
 import numpy as np
 
 from ocdgen.backends.builtin.kit import Model
-from ocdgen.backends.builtin.tracing.native import kernel
-from ocdgen.backends.builtin.tracing.vectors import dot, load, sub
+from ocdgen.backends.builtin.tracing.native import inlined, kernel
 from ocdgen.scene import Array, Placement, Vector, yaw_matrix
 
 PROBE_POINTS = 6
@@ -18,17 +17,27 @@ INSIDE_WINDING = 0.75
 """A closed solid winds once round a point in it; an open sheet reaches a half at most."""
 
 
+@inlined
+def _from(start: Any, end: Any) -> Vector:
+    return end[0] - start[0], end[1] - start[1], end[2] - start[2]
+
+
+@inlined
+def _dot(a: Vector, b: Vector) -> float:
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2]
+
+
 @kernel
 def _winding_number(vertices: Any, faces: Any, point: Any) -> float:
     """The mesh's solid angle at the point, in whole spheres (Van Oosterom and Strackee 1983)."""
     total = 0.0
     for index in range(len(faces)):
-        a = sub(load(vertices[faces[index, 0]]), load(point))
-        b = sub(load(vertices[faces[index, 1]]), load(point))
-        c = sub(load(vertices[faces[index, 2]]), load(point))
-        la, lb, lc = math.sqrt(dot(a, a)), math.sqrt(dot(b, b)), math.sqrt(dot(c, c))
-        volume = dot(a, (b[1] * c[2] - b[2] * c[1], b[2] * c[0] - b[0] * c[2], b[0] * c[1] - b[1] * c[0]))
-        total += math.atan2(volume, la * lb * lc + dot(a, b) * lc + dot(b, c) * la + dot(c, a) * lb)
+        a = _from(point, vertices[faces[index, 0]])
+        b = _from(point, vertices[faces[index, 1]])
+        c = _from(point, vertices[faces[index, 2]])
+        la, lb, lc = math.sqrt(_dot(a, a)), math.sqrt(_dot(b, b)), math.sqrt(_dot(c, c))
+        volume = _dot(a, (b[1] * c[2] - b[2] * c[1], b[2] * c[0] - b[0] * c[2], b[0] * c[1] - b[1] * c[0]))
+        total += math.atan2(volume, la * lb * lc + _dot(a, b) * lc + _dot(b, c) * la + _dot(c, a) * lb)
     return total / (2 * math.pi)
 
 

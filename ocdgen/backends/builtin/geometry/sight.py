@@ -1,6 +1,7 @@
 """What a camera sees of a target and of the room round it."""
 
 from dataclasses import dataclass
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ SHADOW_REACH_M = 0.1
 SAME_POINT_M = 2e-3
 """A ray that ends this near a point has reached it."""
 WIDEST_FRAME = (2, 1)
-TARGET_ID, FIRST_PIECE_ID = 1, 2
+BEHIND_CAMERA_PX = -1e9
 MEASURING_RAYS = 256
 
 
@@ -37,6 +38,21 @@ def visible_fraction(space: Space, placement: Placement, camera: Camera) -> floa
     pixels = _grid(corners.min(axis=0), corners.max(axis=0), (SILHOUETTE_GRID, SILHOUETTE_GRID))
     covered, visible = queries.silhouette(space.holding(placement), camera.position, camera.rays(pixels, unit_frame))
     return float(visible.sum() / max(covered.sum(), 1))
+
+
+def target_mask(space: Space, placement: Placement, camera: Camera, resolution: Resolution) -> NDArray[np.bool_]:
+    """The pixels at whose centres the target is the first thing seen."""
+    corners = camera.project(placement.apply(list(product(*space.target.body.bounds.T))), resolution)
+    (left, top), (right, bottom) = np.clip([corners.min(axis=0), corners.max(axis=0) + 1], 0, resolution).astype(int)
+    if corners.min() <= BEHIND_CAMERA_PX:
+        left, top, right, bottom = 0, 0, *resolution
+    mask = np.zeros(resolution[::-1], bool)
+    if right > left and bottom > top:
+        _, ids = queries.first_hits(
+            space.holding(placement), camera, resolution, (left, top, right - left, bottom - top)
+        )
+        mask[top:bottom, left:right] = ids == queries.TARGET_ID
+    return mask
 
 
 def silhouette_area(space: Space, placement: Placement, camera: Camera, resolution: Resolution) -> int:
@@ -98,12 +114,6 @@ def measured_pose(layout: Layout, camera: Camera, mask: NDArray[np.bool_]) -> Po
     yaw_deg = np.degrees(np.arctan2(x @ model_z - z @ model_x, x @ model_x + z @ model_z))
     offset = Placement((0, 0, 0), float(yaw_deg), scale).apply(in_model.mean(axis=0))
     return Pose(vector(in_room.mean(axis=0) - offset), scale)
-
-
-def instance_map(layout: Layout, depth: NDArray[np.float32], triangles: NDArray[np.int32]) -> NDArray[np.uint16]:
-    """From `queries.first_hits`: 0 for nothing, `TARGET_ID`, and `FIRST_PIECE_ID` up for the room's pieces."""
-    pieces = FIRST_PIECE_ID + layout.room.model_of_triangle[np.maximum(triangles, 0)]
-    return (np.where(triangles == queries.TARGET_TRIANGLE, TARGET_ID, pieces) * (depth > 0)).astype(np.uint16)
 
 
 def visible_objects(space: Space, instances: NDArray[np.uint16]) -> tuple[VisibleObject, ...]:

@@ -19,7 +19,7 @@ from ocdgen.errors import OcdError
 Image = NDArray[np.float32]
 
 MEMORY_LIMIT_MB = 400
-_CPU, _FLOAT3, _FAST, _BALANCED = 1, 3, 4, 5
+_CPU, _FLOAT3, _BALANCED = 1, 3, 5
 _FILES = {
     "win32": ("bin/OpenImageDenoise_device_cpu.dll", "bin/OpenImageDenoise.dll"),
     "darwin": ("lib/libOpenImageDenoise.dylib",),
@@ -56,20 +56,20 @@ def _library() -> tuple[ctypes.CDLL, int]:
 
 
 @cache
-def _network(thorough: bool) -> int:
+def _network() -> int:
     """Kept between images, along with its weights and scratch memory."""
     library, device = _library()
     network = library.oidnNewFilter(device, b"RT")
-    settings = {b"hdr": 1, b"cleanAux": 1, b"maxMemoryMB": MEMORY_LIMIT_MB}
-    for name, value in (settings | {b"quality": _BALANCED if thorough else _FAST}).items():
+    settings = {b"hdr": 1, b"cleanAux": 1, b"maxMemoryMB": MEMORY_LIMIT_MB, b"quality": _BALANCED}
+    for name, value in settings.items():
         library.oidnSetFilterInt(network, name, value)
     library.oidnSetFilterFloat(network, b"inputScale", 1.0)
     return network
 
 
-def denoise(color: Image, albedo: Image, normal: Image, *, thorough: bool = False) -> Image:
+def denoise(color: Image, albedo: Image, normal: Image) -> Image:
     """Clean (height, width, 3) linear radiance, in which white is about 1, keeping the guides' edges."""
-    (library, device), network = _library(), _network(thorough)
+    (library, device), network = _library(), _network()
     height, width = color.shape[:2]
     output = np.empty((height, width, 3), np.float32)
     images = [np.ascontiguousarray(image, np.float32) for image in (color, albedo, normal, output)]

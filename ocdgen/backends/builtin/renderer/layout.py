@@ -1,63 +1,79 @@
-"""The records through which kernels see a scene. Fields of type `i8` named for a table hold its address."""
+"""The tables and the record through which kernels see a scene."""
+
+from typing import NamedTuple
 
 import numpy as np
 
 from ocdgen.backends.builtin.tracing.bodies import LAYOUT
-from ocdgen.backends.builtin.tracing.native import table_of
+from ocdgen.backends.builtin.tracing.lanes import Flags, Floats, Ints, Triples
+from ocdgen.backends.builtin.tracing.rows import Table
 
 MAX_LIGHTS = 24
-MAX_TEXTURE_LEVELS = 16
 
-CORNER = np.dtype([("normal", "f4", 3), ("u", "f4"), ("v", "f4"), ("color", "u1", 4)])
-TRIANGLE = np.dtype([("corners", CORNER, 3), ("uv_per_m", "f4"), ("material", "i4")])
-MATERIAL = np.dtype(
-    [
-        ("color", "f8", 3),
-        ("mean_color", "f8", 3),
-        ("roughness", "f8"),
-        ("emission", "f8"),
-        ("texels", "i8"),
-        ("width", "i8"),
-        ("height", "i8"),
-        ("levels", "i8"),
-        ("texels_per_uv", "f8"),
-        ("level_starts", "i4", MAX_TEXTURE_LEVELS),
-        ("metallic", "?"),
-        ("glass", "?"),
-        ("tinted", "?"),
-    ],
-    align=True,
-)
-TEXEL = np.dtype([("rgb", "u1", 3)])
-LIGHT = np.dtype(
-    [
-        ("center", "f8", 3),
-        ("normal", "f8", 3),
-        ("side", "f8", 3),
-        ("up", "f8", 3),
-        ("width", "f8"),
-        ("height", "f8"),
-        ("intensity", "f8", 3),
-        ("bulb", "?"),
-        ("spot", "?"),
-    ],
-    align=True,
-)
-CELL = np.dtype([("light", "f4", 3)])
-LOOKS = np.dtype([("triangles", "i8"), ("materials", "i8")])
+
+class Triangle(NamedTuple):
+    normal_0: Triples
+    normal_1: Triples
+    normal_2: Triples
+    u: Triples
+    """At its three corners."""
+    v: Triples
+    uv_per_m: Floats
+
+
+class Finish(NamedTuple):
+    """A material."""
+
+    color: Triples
+    mean_color: Triples
+    roughness: Floats
+    emission: Floats
+    first_texel: Ints
+    width: Ints
+    """0 without a texture."""
+    height: Ints
+    metallic: Flags
+    glass: Flags
+    tinted: Flags
+
+
+class Lamp(NamedTuple):
+    """A light."""
+
+    center: Triples
+    normal: Triples
+    side: Triples
+    intensity: Triples
+    width: Floats
+    height: Floats
+    bulb: Flags
+    spot: Flags
+
+
+class Color(NamedTuple):
+    rgb: Triples
+
+
+TRIANGLES, FINISHES, LAMPS, COLORS = Table(Triangle), Table(Finish), Table(Lamp), Table(Color)
+read_triangle, read_finish, read_lamp = TRIANGLES.read, FINISHES.read, LAMPS.read
+read_color, write_color = COLORS.read, COLORS.write
+
+LOOKS = np.dtype([("triangles", "i8"), ("paints", "i8"), ("finishes", "i8"), ("texels", "i8")])
+"""Addresses. `paints` has four integers a triangle: the colours of its corners, packed like texels, and its finish."""
 WORLD = np.dtype(
     [
+        ("layout", LAYOUT),
         ("room_looks", LOOKS),
         ("target_looks", LOOKS),
         ("target_casts_shadow", "i8"),
-        ("lights", "i8"),
-        ("light_count", "i8"),
+        ("lamps", LAMPS.dtype, MAX_LIGHTS),
+        ("lamp_count", "i8"),
+        ("noise", "i8"),
         ("cells", "i8"),
-        ("cell_origin", "f8", 3),
-        ("cell_counts", "i8", 3),
-        *LAYOUT,  # Not first, or Numba takes this for a subtype of a layout's record, and warns.
+        ("cell_origin", "f4", 3),
+        ("cell_counts", "i4", 3),
+        ("backdrop", "i8"),
+        ("backdrop_size", "i4", 2),
     ]
 )
-
-triangle_at, material_at, texel_at = table_of(TRIANGLE), table_of(MATERIAL), table_of(TEXEL)
-light_at, cell_at = table_of(LIGHT), table_of(CELL)
+"""`noise`, `cells` and `backdrop` are addresses. A backdrop is a picture of `COLORS` that takes the room's place."""

@@ -3,73 +3,91 @@
 import math
 
 from ocdgen.backends.builtin.renderer.surfaces import Surface, fresnel
-from ocdgen.backends.builtin.tracing.native import inlined
-from ocdgen.backends.builtin.tracing.vectors import (
-    ZERO,
-    Vec,
-    add,
+from ocdgen.backends.builtin.tracing.lanes import (
+    Floats,
+    Triples,
+    as_floats,
     dot,
+    maximum,
+    minimum,
+    split,
+    sqrt,
+    triple,
+    where,
+)
+from ocdgen.backends.builtin.tracing.native import compiled, inlined
+from ocdgen.backends.builtin.tracing.vectors import (
     normalized,
     on_sphere,
     reflected,
-    scale,
-    step,
-    sub,
     tangents,
 )
 
 GLASS_INDEX = 1.5
+MIN_ALPHA = 2e-3
 
 
 @inlined
-def _alpha(surface: Surface) -> float:
-    return max(surface.roughness**2, 2e-3)
+def alpha_of(surface: Surface) -> Floats:
+    """The spread of its microfacets' slopes."""
+    return maximum(surface.roughness * surface.roughness, MIN_ALPHA)
 
 
 @inlined
-def _unmasked(cosine: float, alpha: float) -> float:
-    """Smith's share of microfacets that are visible from an angle."""
-    return 2 * cosine / (cosine + math.sqrt(alpha**2 + (1 - alpha**2) * cosine**2))
+def _unmasked(cosine: Floats, squared_alpha: Floats) -> Floats:
+    """Smith's share of microfacets that are visible from an angle, over twice its cosine."""
+    return 1.0 / (cosine + sqrt(squared_alpha + (1.0 - squared_alpha) * cosine * cosine))
+
+
+@compiled
+def gloss_toward(surface: Surface, onward: Triples, alpha: Floats) -> tuple[Triples, Floats]:
+    """For a ray that leaves along `onward`: the gloss's weight, and the density with which `sample_gloss` picks that
+    way. Their product is the BRDF times the cosine."""
+    arriving, outgoing = (
+        maximum(-dot(surface.normal, surface.direction), 0.0),
+        maximum(dot(surface.normal, onward), 0.0),
+    )
+    squared, half = alpha * alpha, normalized(onward - surface.direction)
+    along = dot(surface.normal, half)
+    across = half - surface.normal * along  # 1 - along² would lose a sharp highlight to rounding.
+    bell = dot(across, across) + squared * along * along
+    weight = fresnel(surface, dot(half, onward)) * (2.0 * outgoing * _unmasked(outgoing, squared))
+    return weight, squared * _unmasked(arriving, squared) / (2 * math.pi * bell * bell + 1e-20)
 
 
 @inlined
-def gloss_toward(surface: Surface, direction: Vec, onward: Vec) -> tuple[Vec, float]:
-    """For a ray that arrives along `direction` and leaves along `onward`: the gloss's weight, and the
-    density with which `sample_gloss` picks `onward`. Their product is the BRDF times the cosine."""
-    arriving, leaving = -dot(surface.normal, direction), dot(surface.normal, onward)
-    if leaving <= 0:
-        return ZERO, 0.0
-    alpha, half = _alpha(surface), normalized(sub(onward, direction))
-    facets = alpha**2 / (math.pi * (dot(surface.normal, half) ** 2 * (alpha**2 - 1) + 1) ** 2)
-    weight = scale(fresnel(surface, dot(half, onward)), _unmasked(leaving, alpha))
-    return weight, facets * _unmasked(arriving, alpha) / (4 * arriving)
+def _folded_out(surface: Surface, onward: Triples) -> Triples:
+    """Smooth normals can aim a ray into the surface."""
+    return onward - surface.flat_normal * (2.0 * minimum(dot(onward, surface.flat_normal), 0.0))
 
 
-@inlined
-def sample_gloss(surface: Surface, direction: Vec, u: float, v: float) -> Vec:
-    """Reflect off a visible microfacet (Dupuy and Benyoub 2023)."""
-    alpha, (side, up) = _alpha(surface), tangents(surface.normal)
-    view = normalized((-alpha * dot(direction, side), -alpha * dot(direction, up), -dot(direction, surface.normal)))
-    x, y, z = add(on_sphere(u, v, -view[2]), view)
-    return reflected(direction, normalized(step(step(scale(surface.normal, z), side, alpha * x), up, alpha * y)))
+@compiled
+def sample_gloss(surface: Surface, u: Floats, v: Floats) -> tuple[Triples, Triples, Floats]:
+    """Reflect off a visible microfacet (Dupuy and Benyoub 2023): the direction, its weight and its density."""
+    alpha, (side, up), back = alpha_of(surface), tangents(surface.normal), -surface.direction
+    view = normalized(triple(alpha * dot(back, side), alpha * dot(back, up), dot(back, surface.normal)))
+    x, y, z = split(on_sphere(u, v, -split(view)[2]) + view)
+    onward = reflected(surface.direction, normalized(surface.normal * z + (side * x + up * y) * alpha))
+    weight, density = gloss_toward(surface, onward, alpha)
+    return _folded_out(surface, onward), weight, density
 
 
-@inlined
-def sample_diffuse(normal: Vec, u: float, v: float) -> Vec:
+@compiled
+def sample_diffuse(surface: Surface, u: Floats, v: Floats) -> Triples:
     """A direction with density cosine / π."""
-    return normalized(step(normal, on_sphere(u, v, -1.0), 0.999))
+    return _folded_out(surface, normalized(surface.normal + on_sphere(u, v, as_floats(-1.0)) * 0.999))
 
 
-@inlined
-def sample_glass(surface: Surface, direction: Vec, u: float) -> tuple[Vec, bool]:
-    """The onward direction, and whether it passes through rather than reflects."""
-    ratio = 1 / GLASS_INDEX if surface.entering else GLASS_INDEX
-    arriving = -dot(surface.normal, direction)
-    squared = 1 - ratio**2 * (1 - arriving**2)
-    if squared > 0:
-        leaving = math.sqrt(squared)
-        across = (ratio * arriving - leaving) / (ratio * arriving + leaving)
-        along = (arriving - ratio * leaving) / (arriving + ratio * leaving)
-        if u > (across**2 + along**2) / 2:
-            return normalized(step(scale(direction, ratio), surface.normal, ratio * arriving - leaving)), True
-    return reflected(direction, surface.normal), False
+@compiled
+def split_at_glass(surface: Surface) -> tuple[Triples, Triples, Floats]:
+    """The reflected and the refracted direction, and the share of light that is reflected."""
+    ratio, arriving = where(surface.entering, 1 / GLASS_INDEX, GLASS_INDEX), -dot(surface.normal, surface.direction)
+    outgoing = sqrt(maximum(1.0 - ratio * ratio * (1.0 - arriving * arriving), 0.0))
+    across = (ratio * arriving - outgoing) / (ratio * arriving + outgoing)
+    along = (arriving - ratio * outgoing) / (arriving + ratio * outgoing)
+    refracted = normalized(surface.direction * ratio + surface.normal * (ratio * arriving - outgoing))
+    return (
+        reflected(surface.direction, surface.normal),
+        refracted,
+        minimum((across * across + along * along) * 0.5, 1.0),
+    )

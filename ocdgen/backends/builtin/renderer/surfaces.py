@@ -1,25 +1,28 @@
 """From a hit to what is there: normals, filtered textures and reflectance."""
 
-import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from ocdgen.backends.builtin.renderer.layout import material_at, texel_at, triangle_at
-from ocdgen.backends.builtin.tracing.native import Record, inlined
-from ocdgen.backends.builtin.tracing.rays import Hit, from_target
-from ocdgen.backends.builtin.tracing.vectors import (
-    ONE,
-    ZERO,
-    Vec,
-    add,
+from ocdgen.backends.builtin.renderer.layout import Finish, read_finish, read_triangle
+from ocdgen.backends.builtin.renderer.sampling import pixel_key
+from ocdgen.backends.builtin.tracing.lanes import (
+    Flags,
+    Floats,
+    Ints,
+    Triples,
+    as_floats,
+    as_ints,
     dot,
-    load,
-    mul,
-    normalized,
-    scale,
-    step,
-    sub,
+    maximum,
+    minimum,
+    some,
+    sqrt,
+    triple,
+    where,
 )
-from ocdgen.srgb import BYTE_TO_LINEAR
+from ocdgen.backends.builtin.tracing.native import Record, compiled, inlined
+from ocdgen.backends.builtin.tracing.rays import FAR, Ray, from_target, untraced
+from ocdgen.backends.builtin.tracing.rows import Table, addresses, pick
+from ocdgen.backends.builtin.tracing.vectors import fraction, grey, normalized, saturated
 
 COAT_REFLECTANCE = 0.04
 """Of every non-metal, seen head on."""
@@ -27,122 +30,148 @@ MATTE_ROUGHNESS = 0.8
 """From here up, a non-metal has no gloss."""
 COARSE = 1e3
 """A footprint so wide that only a material's mean colour matters."""
+TEXELS_PER_FOOTPRINT = 1.8
+RAY_OFFSET_M = 3e-5
+NO_KIND = -1.0
 
 
 class Surface(NamedTuple):
-    position: Vec
-    normal: Vec
+    position: Triples
+    normal: Triples
     """For shading. Both normals face the arriving ray."""
-    flat_normal: Vec
-    color: Vec
-    roughness: float
-    emission: float
-    metallic: bool
-    glass: bool
-    entering: bool
-    on_target: bool
-    material: int
-    """Unique across the room and the target."""
+    kind: Floats
+    """Equal for surfaces that respond to light alike, whatever their colours. `NO_KIND` for a miss."""
+    footprint: Floats
+    """The width in metres of the ray's cone where it lands."""
+    flat_normal: Triples
+    direction: Triples
+    """Of the arriving ray."""
+    roughness: Floats
+    emission: Floats
+    color: Triples
+    metallic: Flags
+    glass: Flags
+    entering: Flags
+    on_target: Flags
+    behind_glass: Flags
+    finish: Ints
+    key: Ints
+    """Of the ray's pixel."""
+
+
+SURFACES = Table(Surface)
+read_surface, write_surface = SURFACES.read, SURFACES.write
 
 
 @inlined
-def _texel(material: Record, index: int) -> Vec:
-    rgb = texel_at(material.texels, index).rgb
-    return BYTE_TO_LINEAR[rgb[0] & 255], BYTE_TO_LINEAR[rgb[1] & 255], BYTE_TO_LINEAR[rgb[2] & 255]
+def _unpacked(texel: Ints) -> Triples:
+    """Each byte of a texel is the square root of a linear colour."""
+    root = triple(texel & 255, texel >> 8 & 255, texel >> 16 & 255) * (1 / 255)
+    return root * root
 
 
 @inlined
-def _sample_texture(material: Record, u: float, v: float, footprint_uv: float) -> Vec:
+def _texture(texels: Any, finish: Finish, u: Floats, v: Floats, footprint_uv: Floats, textured: Flags) -> Triples:
     """Bilinear, from the level whose texels are a little smaller than the footprint."""
-    level, texels_covered = 0, footprint_uv * material.texels_per_uv
-    while texels_covered > 1.8 and level < material.levels - 1:
-        level, texels_covered = level + 1, texels_covered / 2
-    width, height = max(material.width >> level, 1), max(material.height >> level, 1)
-    x, y = (u - math.floor(u)) * width + 0.5, (math.ceil(v) - v) * height + 0.5
-    right, below = min(int(x), width), min(int(y), height)
+    start, width, height = finish.first_texel, maximum(finish.width, 1), maximum(finish.height, 1)
+    covered = where(textured, footprint_uv * sqrt(width * height), 0.0)
+    while True:
+        finer = (covered > TEXELS_PER_FOOTPRINT) & (width + height > 2)
+        if not some(finer):
+            break
+        start, covered = start + where(finer, width * height, 0), covered * 0.5
+        width, height = maximum(width >> finer, 1), maximum(height >> finer, 1)
+    x, y = saturated(fraction(u)) * width + 0.5, saturated(fraction(-v)) * height + 0.5
+    right, below = as_ints(x), as_ints(y)
     across, down = x - right, y - below
-    left, above = right - 1 if right else width - 1, below - 1 if below else height - 1
-    right, below = right if right < width else 0, below if below < height else 0
-    upper, lower = material.level_starts[level] + above * width, material.level_starts[level] + below * width
-    color = scale(_texel(material, upper + left), (1 - across) * (1 - down))
-    color = step(color, _texel(material, upper + right), across * (1 - down))
-    color = step(color, _texel(material, lower + left), (1 - across) * down)
-    return step(color, _texel(material, lower + right), across * down)
+    left, above = where(right > 0, right, width) - 1, where(below > 0, below, height) - 1
+    right, below = where(right < width, right, 0), where(below < height, below, 0)
+    color = grey(as_floats(0.0))
+    for row, weight in ((start + above * width, 1.0 - down), (start + below * width, down)):
+        one, other = _unpacked(pick(texels, row + left)), _unpacked(pick(texels, row + right))
+        color += (one + (other - one) * across) * weight
+    return color
 
 
 @inlined
-def surface_at(world: Record, hit: Hit, origin: Vec, direction: Vec, footprint: float) -> Surface:
-    """`footprint` is the width in metres of the ray's cone where it lands."""
-    looks = world.target_looks if hit.on_target else world.room_looks
-    triangle = triangle_at(looks.triangles, hit.triangle)
-    material = material_at(looks.materials, triangle.material)
-    weights = (1 - hit.u - hit.v, hit.u, hit.v)
-    flat = normalized(hit.normal)
-    slant = dot(flat, direction)
-    side = 1.0 if slant < 0 else -1.0
-    flat = scale(flat, side)
+def _either(ray: Ray, target: int, room: int) -> Any:
+    return where(ray.on_target, addresses(target), addresses(room))
 
-    normal = ZERO
-    for corner in range(3):
-        normal = step(normal, load(triangle.corners[corner].normal), weights[corner] * side)
-    normal = normalized(from_target(world, normal) if hit.on_target else normal)
-    if dot(normal, direction) > -1e-3:
-        normal = flat
 
-    color = load(material.mean_color)
-    if material.texels and footprint < COARSE:
-        u = v = 0.0
-        for corner in range(3):
-            u += triangle.corners[corner].u * weights[corner]
-            v += triangle.corners[corner].v * weights[corner]
-        spread = footprint / math.sqrt(abs(slant) + 1e-3) / (world.target_scale if hit.on_target else 1.0)
-        color = mul(load(material.color), _sample_texture(material, u, v, spread * triangle.uv_per_m))
-    if material.tinted:
-        tint = ZERO
-        for corner in range(3):
-            rgb = triangle.corners[corner].color
-            linear = BYTE_TO_LINEAR[rgb[0] & 255], BYTE_TO_LINEAR[rgb[1] & 255], BYTE_TO_LINEAR[rgb[2] & 255]
-            tint = step(tint, linear, weights[corner])
-        color = mul(color, tint)
+@compiled
+def surface_at(world: Record, ray: Ray, footprint: Floats, behind_glass: Flags) -> Surface:
+    """Of a traced ray. For a miss, only `kind` means anything."""
+    target, room, index = world.target_looks, world.room_looks, ray.triangle
+    triangle = read_triangle(_either(ray, target.triangles, room.triangles), index)
+    paints = _either(ray, target.paints, room.paints)
+    number = pick(paints, 4 * index + 3)
+    finish = read_finish(_either(ray, target.finishes, room.finishes), number)
+    hit, first = ray.distance < FAR, 1.0 - ray.u - ray.v
+    flat = where(hit, normalized(ray.normal), -ray.direction)
+    slant = dot(flat, ray.direction)
+    side = where(slant < 0.0, 1.0, -1.0)
+    flat *= side
 
+    normal = triangle.normal_0 * first + triangle.normal_1 * ray.u + triangle.normal_2 * ray.v
+    normal = normalized(where(ray.on_target, from_target(world.layout, normal), normal)) * side
+    normal = where(dot(normal, ray.direction) < -1e-3, normal, flat)
+
+    color, textured = finish.mean_color, hit & (finish.width > 0) & (footprint < COARSE)
+    if some(textured):
+        weights = triple(first, ray.u, ray.v)
+        width_m = footprint / (sqrt(abs(slant) + 1e-3) * where(ray.on_target, world.layout.target_scale, 1.0))
+        u, v, texels = dot(triangle.u, weights), dot(triangle.v, weights), _either(ray, target.texels, room.texels)
+        texture = _texture(texels, finish, u, v, width_m * triangle.uv_per_m, textured)
+        color = where(textured, finish.color * texture, color)
+    if some(finish.tinted):
+        tint = _unpacked(pick(paints, 4 * index)) * first + _unpacked(pick(paints, 4 * index + 1)) * ray.u
+        color *= where(finish.tinted, tint + _unpacked(pick(paints, 4 * index + 2)) * ray.v, 1.0)
+
+    kind = minimum(finish.roughness, MATTE_ROUGHNESS) + finish.metallic + 2 * behind_glass + 4 * ray.on_target
     return Surface(
-        step(origin, direction, hit.distance),
+        ray.origin + ray.direction * ray.distance,
         normal,
+        where(hit, kind, NO_KIND),
+        footprint,
         flat,
-        color,
-        material.roughness,
-        material.emission,
-        material.metallic,
-        material.glass,
-        slant < 0,
-        hit.on_target,
-        2 * triangle.material + hit.on_target,
+        ray.direction,
+        finish.roughness,
+        finish.emission,
+        where(hit, color, 0.0),
+        finish.metallic & hit,
+        finish.glass & hit,
+        slant < 0.0,
+        ray.on_target,
+        behind_glass,
+        where(hit, 2 * number + ray.on_target, -1),
+        pixel_key(ray.x, ray.y),
     )
 
 
 @inlined
-def fresnel(surface: Surface, cosine: float) -> Vec:
+def leaving(surface: Surface, direction: Triples) -> Ray:
+    """A ray that starts just off the surface, on the side that it goes to."""
+    side = where(dot(direction, surface.flat_normal) > 0.0, RAY_OFFSET_M, -RAY_OFFSET_M)
+    return untraced(surface.position + surface.flat_normal * side, direction)
+
+
+@inlined
+def fresnel(surface: Surface, cosine: Floats) -> Triples:
     """Schlick's reflectance. Rough surfaces gain less at grazing angles."""
-    head_on = surface.color if surface.metallic else (COAT_REFLECTANCE, COAT_REFLECTANCE, COAT_REFLECTANCE)
-    away = 1 - min(max(cosine, 0.0), 1.0)
-    return step(head_on, sub(ONE, head_on), (away * away) ** 2 * away * (1 - surface.roughness))
+    head_on, away = where(surface.metallic, surface.color, COAT_REFLECTANCE), 1.0 - saturated(cosine)
+    return head_on + (1.0 - head_on) * (away * away * away * away * away * (1.0 - surface.roughness))
+
+
+@compiled
+def lobes(surface: Surface) -> tuple[Triples, Triples]:
+    """The shares of light that the diffuse base and the gloss send back along the arriving ray."""
+    glossy = surface.metallic | (surface.roughness < MATTE_ROUGHNESS) & (surface.kind != NO_KIND)
+    gloss = where(glossy, fresnel(surface, -dot(surface.normal, surface.direction)), 0.0)
+    return where(surface.metallic, 0.0, surface.color * (1.0 - gloss)), gloss
 
 
 @inlined
-def lobes(surface: Surface, direction: Vec) -> tuple[Vec, Vec]:
-    """The shares of light that the diffuse base and the gloss send back along `direction`."""
-    gloss = fresnel(surface, -dot(surface.normal, direction))
-    if surface.metallic:
-        return ZERO, gloss
-    if surface.roughness >= MATTE_ROUGHNESS:
-        return surface.color, ZERO
-    return scale(surface.color, 1 - gloss[0]), gloss
-
-
-@inlined
-def reflectance(surface: Surface, direction: Vec) -> Vec:
-    """Both lobes together, never zero. Radiance over this is smooth across a texture."""
-    if surface.glass:
-        return ONE
-    diffuse, gloss = lobes(surface, direction)
-    return step(add(diffuse, gloss), ONE, 1e-3)
+def reflectance(surface: Surface) -> Triples:
+    """Both lobes together."""
+    diffuse, gloss = lobes(surface)
+    return where(surface.glass, 1.0, diffuse + gloss)

@@ -1,11 +1,12 @@
 """From radiance to display values: linear in the mid-tones, with a soft shoulder."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ocdgen.backends.builtin.tracing.native import inlined
+from ocdgen.backends.builtin.tracing.native import kernel
 from ocdgen.srgb import from_linear
 
 WHITE = 3.0
@@ -24,12 +25,21 @@ def _table() -> NDArray[np.uint8]:
 _DISPLAY = _table()
 
 
-@inlined
-def display(radiance: float) -> int:
-    level = min(radiance, WHITE) if radiance > 0 else 0.0
-    return _DISPLAY[int(math.sqrt(level / WHITE) * _STEPS + 0.5)]
+@kernel
+def _develop(radiance: Any, levels: Any) -> None:
+    for index in range(len(radiance)):
+        level = min(radiance[index], WHITE) if radiance[index] > 0 else 0.0
+        levels[index] = _DISPLAY[int(math.sqrt(np.float32(level / WHITE)) * _STEPS + 0.5)]
 
 
 def to_display(radiance: NDArray[np.floating]) -> NDArray[np.uint8]:
     """sRGB bytes for an array of radiance."""
-    return _DISPLAY[(np.sqrt(np.clip(radiance, 0, WHITE) / WHITE) * _STEPS + 0.5).astype(np.intp)]
+    levels = np.empty(radiance.shape, np.uint8)
+    _develop(np.ascontiguousarray(radiance, np.float32).ravel(), levels.ravel())
+    return levels
+
+
+def from_display(levels: NDArray[np.uint8]) -> NDArray[np.float32]:
+    """Radiance that shows as the sRGB bytes."""
+    steps = (np.searchsorted(_DISPLAY, np.arange(256)) + np.searchsorted(_DISPLAY, np.arange(256), "right") - 1) / 2
+    return (WHITE * (steps / _STEPS) ** 2).astype(np.float32)[levels]

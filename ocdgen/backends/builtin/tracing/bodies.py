@@ -13,19 +13,22 @@ from ocdgen.scene import Placement
 
 MAX_LAYERS = 32
 
-BODY = np.dtype([("bvh", "i8"), ("layer_starts", "i8", MAX_LAYERS), ("shown", "i8"), ("opaque", "i8")])
+BODY = np.dtype([("bvh", "i8"), ("layer_starts", "i4", MAX_LAYERS), ("shown", "i8"), ("opaque", "i8")])
 """The room or the target. `shown` and `opaque` are masks of its layers."""
-LAYOUT = [
-    *embree.FUNCTIONS,
-    ("room", BODY),
-    ("target", BODY),
-    ("target_center", "f8", 3),
-    ("target_radius", "f8"),
-    ("target_cos", "f8"),
-    ("target_sin", "f8"),
-    ("target_scale", "f8"),
-]
-"""The fields that the functions of `rays.py` read from a record."""
+LAYOUT = np.dtype(
+    [
+        ("intersect", "i8"),
+        ("occluded", "i8"),
+        ("room", BODY),
+        ("target", BODY),
+        ("target_center", "f8", 3),
+        ("target_radius", "f8"),
+        ("target_cos", "f8"),
+        ("target_sin", "f8"),
+        ("target_scale", "f8"),
+    ]
+)
+"""All that the functions of `rays.py` read."""
 
 
 class Body:
@@ -45,6 +48,8 @@ class Body:
         self._starts = np.cumsum([0] + [len(mesh.faces) for mesh in meshes[:-1]])
         self._bvh = embree.Bvh([(mesh.vertices, mesh.faces) for mesh in meshes])
         self.bounds = np.array([np.min([m.bounds[0] for m in meshes], 0), np.max([m.bounds[1] for m in meshes], 0)])
+        self.radius = 1.001 * float(np.linalg.norm(np.abs(self.bounds).max(axis=0)))
+        """Of a sphere round the origin that holds it."""
         self.model = Model(tuple(part for mesh in meshes for part in mesh.parts))
         """All its parts, in the order in which hits number their triangles."""
         parts = self.model.parts
@@ -61,30 +66,25 @@ class Body:
 
 @dataclass(frozen=True)
 class Layout:
-    """A record of the `LAYOUT` fields, together with the bodies that it points to."""
+    """A `LAYOUT` record, together with the bodies that it points to."""
 
     record: Record
     room: Body
     target: Body | None
-
-    def copy_to(self, record: Record) -> None:
-        """Fill the `LAYOUT` fields of a larger record."""
-        for field in self.record.dtype.names:
-            record[field] = self.record[field]
 
 
 def lay_out(
     room: Body, hidden: frozenset[str] = frozenset(), target: Body | None = None, placement: Placement | None = None
 ) -> Layout:
     """The room without the clutter of the `hidden` classes, and with a target, whose model is centred on the origin."""
-    record = new_record(np.dtype(LAYOUT))
-    embree.bind(record)
-    room.describe(record.room, hidden)
-    record.target_scale = 1
+    record = new_record(LAYOUT)
+    record["intersect"], record["occluded"] = embree.query_addresses()
+    room.describe(record["room"], hidden)
+    record["target_scale"] = 1
     if target and placement:
-        target.describe(record.target)
-        record.target_center, record.target_scale = placement.center, placement.scale
-        record.target_radius = 1.001 * placement.scale * np.linalg.norm(np.abs(target.bounds).max(axis=0))
+        target.describe(record["target"])
+        record["target_center"], record["target_scale"] = placement.center, placement.scale
+        record["target_radius"] = placement.scale * target.radius
         yaw = math.radians(placement.yaw_deg)
-        record.target_cos, record.target_sin = math.cos(yaw), math.sin(yaw)
+        record["target_cos"], record["target_sin"] = math.cos(yaw), math.sin(yaw)
     return Layout(record, room, target)

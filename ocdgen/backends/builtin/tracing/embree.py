@@ -14,26 +14,19 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
+from ocdgen.backends.builtin.tracing.lanes import COUNT, Flags, Floats, Ints, Triples, where
 from ocdgen.backends.builtin.tracing.native import Record, address_of, call_c, declare, inlined, on_stack
-from ocdgen.backends.builtin.tracing.vectors import Vec, add
+from ocdgen.backends.builtin.tracing.rows import load_floats, load_ints, load_triples, store
 from ocdgen.errors import OcdError
 from ocdgen.scene import Array
 
-PACKET_SIZE = 16
-MISSED = -1
-
-_RAY = [(name, "f4") for name in ("x", "y", "z", "near", "dx", "dy", "dz", "time", "far")]
-_RAY += [("mask", "u4"), ("id", "u4"), ("flags", "u4")]
-_HIT = [("nx", "f4"), ("ny", "f4"), ("nz", "f4"), ("u", "f4"), ("v", "f4"), ("primitive", "i4")]
-_HIT += [("geometry", "i4"), ("instance", "i4"), ("instance_primitive", "i4"), ("padding", "i4")]
-new_ray = on_stack(np.dtype([*_RAY, *_HIT, ("tail", "i8")]))
-new_packet = on_stack(np.dtype([(name, kind, PACKET_SIZE) for name, kind in _RAY + _HIT]))
-_new_lanes = on_stack(np.dtype([("active", "i4", PACKET_SIZE)]))
+_PACKET_FIELDS = {"origin": 3, "near": 1, "direction": 3, "time": 1, "far": 1, "mask": 1, "id": 1, "flags": 1}
+_PACKET_FIELDS |= {"normal": 3, "u": 1, "v": 1, "face": 1, "mesh": 1, "instance": 2, "active": 1}
+new_packet = on_stack(np.dtype([(name, "f4", runs * COUNT) for name, runs in _PACKET_FIELDS.items()]))
+"""Embree's `RTCRayHit8`, followed by which of its rays count."""
 _new_arguments = on_stack(np.dtype([("flags", "u4"), ("features", "u4"), ("callbacks", "i8", 4)]))
 
-FUNCTIONS = [("intersect", "i8"), ("intersect_packet", "i8"), ("occluded", "i8")]
-"""Record fields that `bind` fills with the addresses of Embree's queries."""
-
+_MISSED = -1
 _TRIANGLES, _INDEX_BUFFER, _VERTEX_BUFFER, _UINT3, _FLOAT3 = 0, 0, 1, 0x5003, 0x9003
 _ROBUST, _COHERENT, _RAY_MASKS_SUPPORTED = 4, 1 << 16, 64
 
@@ -70,12 +63,11 @@ def _library() -> tuple[ctypes.CDLL, int]:
     return library, device
 
 
-def bind(record: Record) -> None:
-    """Fill a record's `FUNCTIONS` fields."""
+@cache
+def query_addresses() -> tuple[int | None, ...]:
+    """Of the functions that find a packet's nearest hits, and whether its rays are blocked."""
     library, _ = _library()
-    queries = (library.rtcIntersect1, library.rtcIntersect16, library.rtcOccluded1)
-    for (field, _), query in zip(FUNCTIONS, queries, strict=True):
-        record[field] = ctypes.cast(query, ctypes.c_void_p).value
+    return tuple(ctypes.cast(each, ctypes.c_void_p).value for each in (library.rtcIntersect8, library.rtcOccluded8))
 
 
 class Bvh:
@@ -106,43 +98,44 @@ class Bvh:
 
 
 @inlined
-def aim(ray: Record, origin: Vec, direction: Vec, far: float, mask: int) -> None:
-    ray.x, ray.y, ray.z = origin
-    ray.dx, ray.dy, ray.dz = direction
-    ray.near, ray.time, ray.far, ray.mask, ray.flags = 0.0, 0.0, far, mask, 0
-    ray.geometry = ray.instance = MISSED
-
-
-@inlined
-def aim_lane(packet: Record, lane: int, origin: Vec, direction: Vec, far: float, mask: int) -> None:
-    packet.x[lane], packet.y[lane], packet.z[lane] = origin
+def aim(packet: Record, origin: Triples, direction: Triples, far: Floats, mask: Ints, active: Flags) -> None:
+    store(address_of(packet.origin), where(active, origin, 0.0))
     # In a coherent packet, a ray with a component of exactly zero can miss everything.
-    packet.dx[lane], packet.dy[lane], packet.dz[lane] = add(direction, (1e-12, 1e-12, 1e-12))
-    packet.near[lane], packet.time[lane], packet.far[lane] = 0.0, 0.0, far
-    packet.mask[lane], packet.flags[lane] = mask, 0
-    packet.geometry[lane] = packet.instance[lane] = MISSED
+    store(address_of(packet.direction), where(active, direction, 1.0) + 1e-12)
+    store(address_of(packet.near), 0.0)
+    store(address_of(packet.time), 0.0)
+    store(address_of(packet.far), where(active, far, 0.0))
+    store(address_of(packet.mask), mask)
+    store(address_of(packet.flags), 0)
+    store(address_of(packet.mesh), _MISSED)
+    store(address_of(packet.instance), _MISSED)
+    store(address_of(packet.active), where(active, -1, 0))
 
 
 @inlined
-def intersect(functions: Record, bvh: int, ray: Record) -> bool:
-    """Whether the ray hits; the nearest hit is written into it."""
-    call_c(functions.intersect, (bvh, address_of(ray), 0))
-    return ray.geometry != MISSED
-
-
-@inlined
-def occluded(functions: Record, bvh: int, ray: Record) -> bool:
-    call_c(functions.occluded, (bvh, address_of(ray), 0))
-    return ray.far < 0
-
-
-@inlined
-def intersect_packet(functions: Record, bvh: int, packet: Record) -> None:
-    """Trace `PACKET_SIZE` neighbouring rays at once."""
-    lanes, arguments = _new_lanes(), _new_arguments()
-    for lane in range(PACKET_SIZE):
-        lanes.active[lane] = -1
-    arguments.flags, arguments.features = _COHERENT, 0xFFFFFFFF
+def query(function: int, bvh: int, packet: Record, coherent: bool) -> None:
+    """Run the function at one of the `query_addresses` on a packet."""
+    arguments = _new_arguments()
+    arguments.flags, arguments.features = _COHERENT if coherent else 0, 0xFFFFFFFF
     for index in range(4):
         arguments.callbacks[index] = 0
-    call_c(functions.intersect_packet, (address_of(lanes), bvh, address_of(packet), address_of(arguments)))
+    call_c(function, (address_of(packet.active), bvh, address_of(packet), address_of(arguments)))
+
+
+@inlined
+def hits(packet: Record) -> tuple[Ints, Ints, Floats, Floats, Floats, Triples]:
+    """After `intersect`: the mesh (negative for a miss), its face, the distance, u, v and the normal."""
+    return (
+        load_ints(address_of(packet.mesh)),
+        load_ints(address_of(packet.face)),
+        load_floats(address_of(packet.far)),
+        load_floats(address_of(packet.u)),
+        load_floats(address_of(packet.v)),
+        load_triples(address_of(packet.normal)),
+    )
+
+
+@inlined
+def blocked(packet: Record) -> Flags:
+    """After `occluded`."""
+    return load_floats(address_of(packet.far)) < 0.0

@@ -32,7 +32,7 @@ def kernel_folder() -> Path:
 class KernelCache(NullCache):
     """Stands in for a Numba dispatcher's cache."""
 
-    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
+    def __init__(self, function: Callable[..., Any], options: object) -> None:
         self._function, self._options, self._folder = function, options, kernel_folder()
 
     def load_overload(self, signature: Any, context: Any) -> CompileResult | None:

@@ -5,6 +5,7 @@ function instead would cost more than tracing the rays. Whoever fills a record k
 """
 
 import ctypes
+import inspect
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -14,13 +15,16 @@ from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import intrinsic
 
+from ocdgen.backends.builtin.tracing import lanes
 from ocdgen.backends.builtin.tracing.kernel_cache import KernelCache
 
 F = TypeVar("F", bound=Callable[..., Any])
 Record = Any
-"""A NumPy record, with its fields as attributes."""
+"""A structured NumPy scalar. Kernels read its fields as attributes, and Python by name."""
 
 _OPTIONS = {"fastmath": {"contract", "arcp", "nsz", "afn"}, "error_model": "numpy", "_nrt": False}
+_LANES_SOURCE = inspect.getsource(lanes)
+"""No kernel names the operators that it uses, so its cache would miss a change to them."""
 _INTERNAL = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
@@ -37,7 +41,7 @@ def inlined(function: F) -> F:
 def kernel(function: F) -> F:
     """An entry point for Python, compiled once and kept in the user's cache."""
     dispatcher = numba.njit(**_OPTIONS, nogil=True)(function)
-    dispatcher._cache = KernelCache(function, _OPTIONS)
+    dispatcher._cache = KernelCache(function, (_OPTIONS, _LANES_SOURCE))
     return dispatcher
 
 
@@ -50,22 +54,7 @@ def declare(library: ctypes.CDLL, **functions: tuple[Any, list[Any]]) -> None:
 
 def new_record(dtype: np.dtype[Any]) -> Record:
     """A zeroed record that Python can fill and kernels can read."""
-    return np.zeros(1, dtype).view(np.recarray)[0]
-
-
-def table_of(dtype: np.dtype[Any]) -> Callable[[int, int], Record]:
-    """For kernels: `row(address, index)` of a record array."""
-    record = numba.from_dtype(dtype)
-
-    @intrinsic
-    def row(_: Any, address: Any, index: Any) -> Any:
-        def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            start = builder.add(args[0], builder.mul(args[1], ir.IntType(64)(dtype.itemsize)))
-            return builder.inttoptr(start, context.get_value_type(record))
-
-        return record(types.int64, types.int64), emit
-
-    return row
+    return np.zeros(1, dtype)[0]
 
 
 def on_stack(dtype: np.dtype[Any]) -> Callable[[], Record]:
@@ -86,11 +75,16 @@ def on_stack(dtype: np.dtype[Any]) -> Callable[[], Record]:
 
 
 @intrinsic
-def address_of(_: Any, record: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.ptrtoint(args[0], ir.IntType(64))
+def address_of(_: Any, value: Any) -> Any:
+    """Of a record, or of an array's first element."""
 
-    return types.int64(record), emit
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        pointer = (
+            context.make_array(value)(context, builder, args[0]).data if isinstance(value, types.Array) else args[0]
+        )
+        return builder.ptrtoint(pointer, ir.IntType(64))
+
+    return types.int64(value), emit
 
 
 @intrinsic

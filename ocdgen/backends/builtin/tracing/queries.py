@@ -5,97 +5,92 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ocdgen.backends.builtin.tracing import embree
+from ocdgen.backends.builtin.kit.model import unit
 from ocdgen.backends.builtin.tracing.bodies import Layout
+from ocdgen.backends.builtin.tracing.lanes import COUNT, as_flags
 from ocdgen.backends.builtin.tracing.native import Record, kernel
-from ocdgen.backends.builtin.tracing.rays import FAR, lane_hit, miss, or_target, trace_room
-from ocdgen.backends.builtin.tracing.vectors import dot, load, normalized, store
-from ocdgen.backends.builtin.tracing.views import TILE, Box, trace_tile, view_of
+from ocdgen.backends.builtin.tracing.rays import FAR, RAYS, read_ray, trace, write_ray
+from ocdgen.backends.builtin.tracing.rows import run_from
+from ocdgen.backends.builtin.tracing.views import Box, View
 from ocdgen.scene import Array, Camera, Resolution
 
-TARGET_TRIANGLE = -1
+NOTHING_ID, TARGET_ID, FIRST_PIECE_ID = 0, 1, 2
 
 
 @kernel
-def _cast(world: Record, origins: Any, directions: Any, distances: Any, normals: Any) -> None:
-    for index in range(len(origins)):
-        hit = trace_room(world, load(origins[index]), load(directions[index]))
-        distances[index] = hit.distance if hit.distance < FAR else np.inf
-        store(normals[index], normalized(hit.normal))
+def _trace_all(layout: Record, rays: Any, to_room: bool, to_target: bool) -> None:
+    for first in range(0, len(rays), COUNT):
+        index = run_from(first, len(rays))
+        hit = trace(layout, read_ray(rays, index), as_flags(to_room), as_flags(to_target), as_flags(True))
+        write_ray(rays, index, hit)
 
 
-@kernel
-def _silhouette(world: Record, origins: Any, directions: Any, covered: Any, visible: Any) -> None:
-    for index in range(len(origins)):
-        origin, direction = load(origins[index]), load(directions[index])
-        hit = or_target(world, origin, direction, miss())
-        covered[index] = hit.on_target
-        visible[index] = hit.on_target and hit.distance < trace_room(world, origin, direction).distance
+def traced(layout: Layout, rays: np.ndarray, *, room: bool = True, target: bool = True) -> np.ndarray:
+    """Fill in the hits of a table of `RAYS`, and return it."""
+    _trace_all(layout.record, rays, room, target)
+    return rays
 
 
-@kernel
-def _target_hits(world: Record, origins: Any, directions: Any, distances: Any, triangles: Any, weights: Any) -> None:
-    for index in range(len(origins)):
-        hit = or_target(world, load(origins[index]), load(directions[index]), miss())
-        distances[index], triangles[index] = hit.distance, hit.triangle
-        store(weights[index], (1 - hit.u - hit.v, hit.u, hit.v))
-
-
-@kernel
-def _first_hits(world: Record, view: Record, left: int, top: int, forward: Any, depth: Any, triangles: Any) -> None:
-    packet, (height, width) = embree.new_packet(), depth.shape
-    for row in range(0, height, TILE):
-        for column in range(0, width, TILE):
-            trace_tile(world, view, packet, left + column + 0.5, top + row + 0.5, 1.0)
-            for lane in range(embree.PACKET_SIZE):
-                x, y = column + lane % TILE, row + lane // TILE
-                direction, hit = lane_hit(world, packet, lane)
-                if x < width and y < height and hit.distance < FAR:
-                    depth[y, x] = hit.distance * dot(direction, load(forward))
-                    triangles[y, x] = TARGET_TRIANGLE if hit.on_target else hit.triangle
-
-
-def ray_arrays(origins: ArrayLike, directions: ArrayLike) -> tuple[Array, Array]:
-    """Both as (n, 3) arrays; either may be one point."""
-    first, second = np.broadcast_arrays(np.atleast_2d(np.asarray(origins)), np.atleast_2d(np.asarray(directions)))
-    return np.array(first, float, order="C"), np.array(second, float, order="C")
+def rays_along(origins: ArrayLike, directions: ArrayLike) -> np.ndarray:
+    """A table of `RAYS`, from (n, 3) origins and unit directions. Either may be one point."""
+    count = np.broadcast_shapes(np.shape(origins), np.shape(directions), (1, 3))[0]
+    rays = np.zeros(count, RAYS.dtype)
+    rays["origin"], rays["direction"], rays["distance"] = origins, directions, FAR
+    return rays
 
 
 def cast(layout: Layout, origins: ArrayLike, directions: ArrayLike) -> tuple[Array, Array]:
     """(n,) distances to the room along unit directions, infinite for a miss, and (n, 3) outward normals."""
-    starts, ways = ray_arrays(origins, directions)
-    distances, normals = np.empty(len(starts)), np.empty_like(starts)
-    _cast(layout.record, starts, ways, distances, normals)
-    return distances, normals
+    rays = traced(layout, rays_along(origins, directions), target=False)
+    distances = rays["distance"].astype(float)
+    distances[distances >= FAR] = np.inf
+    return distances, unit(rays["normal"].astype(float))
 
 
 def silhouette(
     layout: Layout, origins: ArrayLike, directions: ArrayLike
 ) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
     """Which rays would hit the target in empty space, and which do hit it first in the room."""
-    starts, ways = ray_arrays(origins, directions)
-    covered, visible = np.empty((2, len(starts)), bool)
-    _silhouette(layout.record, starts, ways, covered, visible)
-    return covered, visible
+    rays = traced(layout, rays_along(origins, directions), room=False)
+    covered = rays["on_target"] != 0
+    return covered, traced(layout, rays, target=False)["on_target"] != 0
 
 
 def points_on_target(layout: Layout, origins: ArrayLike, directions: ArrayLike) -> tuple[Array, Array]:
     """Where rays meet the target in empty space: (n, 3) points in the room, and the same points in its model."""
     assert layout.target
-    starts, ways = ray_arrays(origins, directions)
-    distances, triangles, weights = np.empty(len(starts)), np.empty(len(starts), np.int64), np.empty_like(starts)
-    _target_hits(layout.record, starts, ways, distances, triangles, weights)
-    met, model = distances < FAR, layout.target.model
-    corners = model.vertices[model.faces[triangles[met]]]
-    return starts[met] + ways[met] * distances[met, None], (corners * weights[met, :, None]).sum(axis=1)
+    rays, model = traced(layout, rays_along(origins, directions), room=False), layout.target.model
+    met = rays[rays["on_target"] != 0]
+    weights = np.column_stack([1 - met["u"] - met["v"], met["u"], met["v"]])
+    in_room = met["origin"] + met["direction"] * met["distance"].astype(float)[:, None]
+    return in_room, (model.vertices[model.faces[met["triangle"]]] * weights[..., None]).sum(axis=1)
+
+
+@kernel
+def _identify(rays: Any, piece_of_triangle: Any, ids: Any) -> None:
+    for index in range(len(rays)):
+        ray = rays[index]
+        if ray.on_target or ray.distance >= FAR:
+            ids[index] = TARGET_ID if ray.on_target else NOTHING_ID
+        else:
+            ids[index] = FIRST_PIECE_ID + piece_of_triangle[ray.triangle]
+
+
+def instance_ids(layout: Layout, rays: np.ndarray) -> NDArray[np.uint16]:
+    """What each traced ray hit: `NOTHING_ID`, `TARGET_ID`, or `FIRST_PIECE_ID` and up for the room's pieces."""
+    ids = np.empty(len(rays), np.uint16)
+    _identify(rays, layout.room.model_of_triangle, ids)
+    return ids
 
 
 def first_hits(
     layout: Layout, camera: Camera, resolution: Resolution, box: Box | None = None
-) -> tuple[NDArray[np.float32], NDArray[np.int32]]:
-    """For each pixel, or each in `box`: metres along the view axis, or 0 for a miss; and the room's triangle or
-    `TARGET_TRIANGLE`."""
-    left, top, width, height = box or (0, 0, *resolution)
-    depth, triangles = np.zeros((height, width), np.float32), np.zeros((height, width), np.int32)
-    _first_hits(layout.record, view_of(camera, resolution), left, top, camera.axes()[2], depth, triangles)
-    return depth, triangles
+) -> tuple[NDArray[np.float32], NDArray[np.uint16]]:
+    """For each pixel, or each in `box`: metres along the view axis, or 0 for a miss; and `instance_ids`."""
+    view, forward, depths, ids = View.of(camera, resolution), camera.axes()[2].astype(np.float32), [], []
+    for pixels in view.batches(box):
+        rays = traced(layout, view.rays(pixels))
+        ids.append(instance_ids(layout, rays))
+        depths.append(rays["distance"] * np.einsum("ij,j", rays["direction"], forward) * (ids[-1] != NOTHING_ID))
+    width = box[2] if box else resolution[0]
+    return np.concatenate(depths).reshape(-1, width), np.concatenate(ids).reshape(-1, width)

@@ -3,101 +3,117 @@
 from typing import NamedTuple
 
 from ocdgen.backends.builtin.tracing import embree
+from ocdgen.backends.builtin.tracing.lanes import (
+    Flags,
+    Floats,
+    Ints,
+    Triples,
+    as_flags,
+    as_floats,
+    as_ints,
+    dot,
+    maximum,
+    minimum,
+    some,
+    split,
+    triple,
+    where,
+)
 from ocdgen.backends.builtin.tracing.native import Record, compiled, inlined
-from ocdgen.backends.builtin.tracing.vectors import ZERO, Vec, load, scale, step, sub
+from ocdgen.backends.builtin.tracing.rows import Table, pick
+from ocdgen.backends.builtin.tracing.vectors import grey, spread
 
 FAR = 1e4
 
 
-class Hit(NamedTuple):
-    distance: float
+class Ray(NamedTuple):
+    """A ray and what it hits."""
+
+    origin: Triples
+    direction: Triples
+    distance: Floats
     """`FAR` for a miss."""
-    on_target: bool
-    triangle: int
-    u: float
-    v: float
-    normal: Vec
+    on_target: Flags
+    triangle: Ints
+    u: Floats
+    v: Floats
+    normal: Triples
     """Geometric, outward, of any length."""
+    x: Floats
+    """For a camera's ray: its place in the picture, in pixels."""
+    y: Floats
+
+
+RAYS = Table(Ray)
+read_ray, write_ray = RAYS.read, RAYS.write
 
 
 @inlined
-def from_target(world: Record, a: Vec) -> Vec:
+def from_target(layout: Record, a: Triples) -> Triples:
     """Turn a direction from the target's frame to the room's."""
-    cos, sin = world.target_cos, world.target_sin
-    return cos * a[0] + sin * a[2], a[1], cos * a[2] - sin * a[0]
+    (x, y, z), cos, sin = split(a), layout.target_cos, layout.target_sin
+    return triple(x * cos + z * sin, y, z * cos - x * sin)
 
 
 @inlined
-def _to_target(world: Record, a: Vec) -> Vec:
-    cos, sin = world.target_cos, world.target_sin
-    return scale((cos * a[0] - sin * a[2], a[1], cos * a[2] + sin * a[0]), 1 / world.target_scale)
+def _to_target(layout: Record, a: Triples) -> Triples:
+    (x, y, z), cos, sin = split(a), layout.target_cos, layout.target_sin
+    return triple(x * cos - z * sin, y, z * cos + x * sin) * (1 / layout.target_scale)
 
 
 @inlined
-def _aim_at_target(world: Record, ray: Record, origin: Vec, direction: Vec, far: float, mask: int) -> bool:
-    """Aim `ray` in the target's frame, unless it misses the target's bounding sphere."""
-    offset = sub(origin, load(world.target_center))
-    along = -(offset[0] * direction[0] + offset[1] * direction[1] + offset[2] * direction[2])
-    x, y, z = step(offset, direction, min(max(along, 0.0), far))
-    if mask == 0 or x * x + y * y + z * z > world.target_radius**2:
-        return False
-    embree.aim(ray, _to_target(world, offset), _to_target(world, direction), far, mask)
-    return True
+def _nears_target(layout: Record, offset: Triples, direction: Triples, far: Floats) -> Flags:
+    """Whether a ray that starts at `offset` from the target's centre enters its bounding sphere."""
+    nearest = offset + direction * minimum(maximum(-dot(offset, direction), 0.0), far)
+    return dot(nearest, nearest) < layout.target_radius**2
 
 
 @inlined
-def _hit_of(ray: Record, body: Record, on_target: bool, normal: Vec) -> Hit:
-    triangle = body.layer_starts[ray.geometry] + ray.primitive
-    return Hit(ray.far + 0.0, on_target, triangle, ray.u + 0.0, ray.v + 0.0, normal)
-
-
-@inlined
-def miss() -> Hit:
-    return Hit(FAR, False, -1, 0.0, 0.0, ZERO)
+def untraced(origin: Triples, direction: Triples) -> Ray:
+    zero = as_floats(0.0)
+    return Ray(origin, direction, zero + FAR, as_flags(False), as_ints(0), zero, zero, grey(zero), zero, zero)
 
 
 @compiled
-def trace_room(world: Record, origin: Vec, direction: Vec) -> Hit:
-    ray = embree.new_ray()
-    embree.aim(ray, origin, direction, FAR, world.room.shown)
-    if embree.intersect(world, world.room.bvh, ray):
-        return _hit_of(ray, world.room, False, load((ray.nx, ray.ny, ray.nz)))
-    return miss()
-
-
-@inlined
-def or_target(world: Record, origin: Vec, direction: Vec, hit: Hit) -> Hit:
-    """The target's hit if that is nearer than `hit`. `direction` is a unit vector."""
-    ray = embree.new_ray()
-    near = _aim_at_target(world, ray, origin, direction, hit.distance, world.target.shown)
-    if near and embree.intersect(world, world.target.bvh, ray):
-        return _hit_of(ray, world.target, True, from_target(world, load((ray.nx, ray.ny, ray.nz))))
-    return hit
-
-
-@compiled
-def trace(world: Record, origin: Vec, direction: Vec) -> Hit:
-    return or_target(world, origin, direction, trace_room(world, origin, direction))
-
-
-@inlined
-def lane_hit(world: Record, packet: Record, lane: int) -> tuple[Vec, Hit]:
-    """The direction and the hit of one ray of a packet that was traced through the room."""
-    origin = load((packet.x[lane], packet.y[lane], packet.z[lane]))
-    direction = load((packet.dx[lane], packet.dy[lane], packet.dz[lane]))
-    hit = miss()
-    if packet.geometry[lane] != embree.MISSED:
-        triangle = world.room.layer_starts[packet.geometry[lane]] + packet.primitive[lane]
-        distance, u, v = load((packet.far[lane], packet.u[lane], packet.v[lane]))
-        hit = Hit(distance, False, triangle, u, v, load((packet.nx[lane], packet.ny[lane], packet.nz[lane])))
-    return direction, or_target(world, origin, direction, hit)
+def trace(layout: Record, ray: Ray, to_room: Flags, to_target: Flags, together: Flags) -> Ray:
+    """Fill in the nearest hit along a unit direction. Rays that run `together` are traced several times as fast."""
+    packet, coherent, offset = embree.new_packet(), some(together), ray.origin - spread(layout.target_center)
+    for on_target in (False, True):
+        body, origin, direction, active = layout.room, ray.origin, ray.direction, to_room
+        if on_target:
+            body, origin, direction = layout.target, _to_target(layout, offset), _to_target(layout, direction)
+            active = to_target & _nears_target(layout, offset, ray.direction, ray.distance)
+        if some(active):
+            embree.aim(packet, origin, direction, ray.distance, as_ints(0) + body.shown, active)
+            embree.query(layout.intersect, body.bvh, packet, coherent)
+            mesh, face, distance, u, v, normal = embree.hits(packet)
+            face += pick(body.layer_starts, maximum(mesh, 0))
+            normal = from_target(layout, normal) if on_target else normal
+            hit = Ray(ray.origin, ray.direction, distance, as_flags(on_target), face, u, v, normal, ray.x, ray.y)
+            ray = where(active & (mesh >= 0), hit, ray)
+    return ray
 
 
 @compiled
-def shadowed(world: Record, origin: Vec, direction: Vec, far: float, through_glass: bool, by_target: bool) -> bool:
-    ray = embree.new_ray()
-    mask = (world.target.opaque if through_glass else world.target.shown) if by_target else 0
-    if _aim_at_target(world, ray, origin, direction, far, mask) and embree.occluded(world, world.target.bvh, ray):
-        return True
-    embree.aim(ray, origin, direction, far, world.room.opaque if through_glass else world.room.shown)
-    return embree.occluded(world, world.room.bvh, ray)
+def unshadowed(
+    layout: Record,
+    origin: Triples,
+    direction: Triples,
+    far: Floats,
+    active: Flags,
+    through_glass: Flags,
+    by_target: Flags,
+    together: Flags,
+) -> Flags:
+    """Which of the `active` rays get as far as `far`."""
+    packet, coherent, offset = embree.new_packet(), some(together), origin - spread(layout.target_center)
+    for on_target in (True, False):
+        body, start, way, asked = layout.room, origin, direction, active
+        if on_target:
+            body, asked = layout.target, active & by_target & _nears_target(layout, offset, direction, far)
+            start, way = _to_target(layout, offset), _to_target(layout, direction)
+        if some(asked):
+            embree.aim(packet, start, way, far, where(through_glass, body.opaque, body.shown), asked)
+            embree.query(layout.occluded, body.bvh, packet, coherent)
+            active &= ~embree.blocked(packet)
+    return active

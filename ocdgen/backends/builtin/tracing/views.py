@@ -1,54 +1,88 @@
-"""A camera as kernels see it."""
+"""A camera's rays."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from ocdgen.backends.builtin.tracing import embree
-from ocdgen.backends.builtin.tracing.native import Record, compiled, inlined, new_record
-from ocdgen.backends.builtin.tracing.rays import FAR
-from ocdgen.backends.builtin.tracing.vectors import Vec, load, normalized, step
-from ocdgen.scene import Camera, Resolution
+from ocdgen.backends.builtin.tracing.lanes import COUNT, Floats, as_ints
+from ocdgen.backends.builtin.tracing.native import kernel
+from ocdgen.backends.builtin.tracing.rays import RAYS, Ray, untraced, write_ray
+from ocdgen.backends.builtin.tracing.rows import Table, pick, run_from
+from ocdgen.backends.builtin.tracing.vectors import normalized, spread
+from ocdgen.scene import Array, Camera, Resolution
 
 Box = tuple[int, int, int, int]
 """Left, top, width and height."""
+Indices = NDArray[np.int32]
 
-TILE = 4
-"""Camera rays go through Embree in packets of TILE × TILE."""
-LARGE_HEIGHT_PX = 1000
-"""From here up, lighting every third pixel is as fine as every second is at two thirds of the size."""
-VIEW = np.dtype(
-    [
-        ("eye", "f8", 3),
-        ("corner", "f8", 3),
-        ("right", "f8", 3),
-        ("down", "f8", 3),
-        ("pixel_angle", "f8"),
-        ("coarse_step", "f8"),
-    ]
-)
-"""The ray through pixel position (x, y) runs along corner + x × right + y × down. `coarse_step` is the pixels
-between the samples of the coarse lighting pass."""
+CENTRE = np.full((1, 2), 0.5, np.float32)
+BATCH_RAYS = 4096
+"""So many go through all the kernels together, which keeps their tables in the processor's cache."""
 
 
-def view_of(camera: Camera, resolution: Resolution) -> Record:
-    """The `VIEW` record of a camera."""
-    view = new_record(VIEW)
-    right, down, forward = camera.axes()
-    view.eye, view.pixel_angle = camera.position, 1 / camera.focal_px(resolution)
-    view.right, view.down = right * view.pixel_angle, down * view.pixel_angle
-    view.corner = forward - view.right * resolution[0] / 2 - view.down * resolution[1] / 2
-    view.coarse_step = 3 if resolution[1] >= LARGE_HEIGHT_PX else 2
-    return view
+class _Offset(NamedTuple):
+    x: Floats
+    y: Floats
 
 
-@inlined
-def pixel_ray(view: Record, x: float, y: float) -> Vec:
-    return normalized(step(step(load(view.corner), load(view.right), x), load(view.down), y))
+_read_offset = Table(_Offset).read
 
 
-@compiled
-def trace_tile(world: Record, view: Record, packet: Record, x: float, y: float, pitch: float) -> None:
-    """Trace the room along a square of rays, `pitch` pixels apart, from the pixel position (x, y)."""
-    for lane in range(embree.PACKET_SIZE):
-        direction = pixel_ray(view, x + lane % TILE * pitch, y + lane // TILE * pitch)
-        embree.aim_lane(packet, lane, load(view.eye), direction, FAR, world.room.shown)
-    embree.intersect_packet(world, world.room.bvh, packet)
+@dataclass(frozen=True)
+class View:
+    """A grid of pixels, which are numbered row by row."""
+
+    width: int
+    height: int
+    frame: Array
+    """(4, 3): eye, corner, right and down. The ray through (x, y) runs along corner + x × right + y × down."""
+    pixel_angle: float
+
+    @classmethod
+    def of(cls, camera: Camera, resolution: Resolution) -> "View":
+        (right, down, forward), angle = camera.axes(), 1 / camera.focal_px(resolution)
+        corner = forward - (right * resolution[0] + down * resolution[1]) * (angle / 2)
+        return cls(*resolution, np.array([camera.position, corner, right * angle, down * angle]), angle)
+
+    def window(self, box: Box) -> "View":
+        frame = self.frame.copy()
+        frame[1] += box[0] * frame[2] + box[1] * frame[3]
+        return replace(self, width=box[2], height=box[3], frame=frame)
+
+    def coarser(self, pitch: int) -> "View":
+        """With one pixel for each square of `pitch` by `pitch`."""
+        frame = self.frame * np.array([[1], [1], [pitch], [pitch]])
+        return View(-(-self.width // pitch), -(-self.height // pitch), frame, self.pixel_angle * pitch)
+
+    def batches(self, box: Box | None = None) -> Iterator[Indices]:
+        """All its pixels, or those in `box`, some rows at a time."""
+        left, top, width, height = box or (0, 0, self.width, self.height)
+        columns, step = np.arange(left, left + width, dtype=np.int32), max(BATCH_RAYS // max(width, 1), 1)
+        for row in range(top, top + height, step):
+            yield (
+                np.arange(row, min(row + step, top + height), dtype=np.int32)[:, None] * self.width + columns
+            ).ravel()
+
+    def rays(self, pixels: Indices, offsets: NDArray[np.float32] = CENTRE) -> np.ndarray:
+        """For each pixel in turn, a row of `RAYS` through each of the (n, 2) offsets from its top left corner."""
+        rays = RAYS.empty(len(pixels) * len(offsets))
+        _aim(self.frame, self.width, pixels, offsets, rays)
+        return rays
+
+
+@kernel
+def _aim(frame: Any, width: int, pixels: Any, offsets: Any, rays: Any) -> None:
+    for first in range(0, len(rays), COUNT):
+        index = run_from(first, len(rays))
+        slot = as_ints((index + 0.5) / len(offsets))
+        pixel, offset = pick(pixels, slot), _read_offset(offsets, index - slot * len(offsets))
+        row = as_ints(pixel / width)  # Single precision can be one off in a large picture.
+        row = row + (pixel - row * width >= width) - (pixel < row * width)
+        x, y = pixel - row * width + offset.x, row + offset.y
+        r = untraced(spread(frame[0]), normalized(spread(frame[1]) + spread(frame[2]) * x + spread(frame[3]) * y))
+        write_ray(
+            rays, index, Ray(r.origin, r.direction, r.distance, r.on_target, r.triangle, r.u, r.v, r.normal, x, y)
+        )

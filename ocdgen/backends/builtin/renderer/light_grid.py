@@ -1,0 +1,220 @@
+"""The light on a coarse grid of a picture's pixels, which the rays of the picture itself look up."""
+
+from typing import Any, NamedTuple
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from ocdgen.backends.builtin.renderer.lighting import (
+    Lighting,
+    Lightings,
+    compose,
+    crisp_lighting,
+    read_lighting,
+    soft_lighting,
+    write_lighting,
+)
+from ocdgen.backends.builtin.renderer.smoothing import Signals, Smoother, falloff, unlikeness
+from ocdgen.backends.builtin.renderer.specular import look, read_response
+from ocdgen.backends.builtin.renderer.surfaces import NO_KIND, read_surface
+from ocdgen.backends.builtin.renderer.world import World
+from ocdgen.backends.builtin.tracing.lanes import (
+    COUNT,
+    Floats,
+    as_floats,
+    as_ints,
+    dot,
+    floor,
+    maximum,
+    minimum,
+    sqrt,
+    where,
+)
+from ocdgen.backends.builtin.tracing.native import kernel
+from ocdgen.backends.builtin.tracing.rays import read_ray
+from ocdgen.backends.builtin.tracing.rows import Table, run_from
+from ocdgen.backends.builtin.tracing.vectors import BRIGHTNESS, brightness, grey
+from ocdgen.backends.builtin.tracing.views import BATCH_RAYS, View
+
+PITCHES = (2, 3)
+"""Pixels from one point of the grid to the next. The second is for pixels under `FINE_PIXEL` radians."""
+FINE_PIXEL = 0.0012
+NOISE_LEVELS = 1.3
+"""Points get more paths until the noise that smoothing would leave is expected to be this many display levels."""
+MAX_PATHS = 16
+UNKNOWN_NOISE = 0.7
+"""The relative spread of paths that is assumed where too few neighbours tell."""
+DIM_RADIANCE = 0.1
+"""Added to a mean, so that a few dark paths are not taken for certain darkness."""
+FREAK_SHARE = 1.0
+"""A path's variance is at least this share of its squared distance from its neighbours' mean."""
+SURVEY_PASSES = ((1, 0.0), (2, 0.0), (4, 0.0))
+PASSES = ((1, 0.1), (2, 0.25), (4, 0.5), (8, 0.5), (16, 0.5))
+"""See `Smoother`."""
+BEVEL_LIKENESS = 0.01
+"""The weight of a point on the same solid that faces another way."""
+BEVEL_REACH = 2.0
+"""In footprints of the grid."""
+
+
+class Fit(NamedTuple):
+    """How well the grid stands for a ray's surface."""
+
+    likeness: Floats
+    """From 0 to 1."""
+    doubt: Floats
+    """The spread of the crisp light among the points used, as a share of the ray's radiance."""
+
+
+_FITS = Table(Fit)
+_write_fit = _FITS.write
+
+
+class LightGrid:
+    def __init__(self, world: World, view: View) -> None:
+        self._pitch = PITCHES[view.pixel_angle < FINE_PIXEL]
+        self._view = grid = view.coarser(self._pitch)
+        self._surfaces, responses = _look_at_all(world, grid)
+        every = np.arange(len(responses), dtype=np.int32)
+        self._crisp = crisp_lighting(world.record, self._surfaces, every, np.zeros_like(every), refine=True)
+        paths = soft_lighting(world.record, self._surfaces, every, np.zeros_like(every))
+
+        smooth = Smoother(self._surfaces, grid.width, grid.height)
+        signals = _surveyed(paths, smooth)
+        trial = smooth(signals, PASSES)
+        counts = _paths_needed(responses, compose(responses, self._crisp, _lightings(trial)), trial)
+        wanting = np.flatnonzero(counts > 1).astype(np.int32)
+        for start in range(0, len(wanting), BATCH_RAYS):
+            points = wanting[start : start + BATCH_RAYS]
+            more = counts[points] - 1
+            samples = np.arange(more.sum(), dtype=np.int32) - (np.cumsum(more, dtype=np.int32) - more).repeat(more) + 1
+            _add_paths(signals, points, more, soft_lighting(world.record, self._surfaces, points.repeat(more), samples))
+        self._soft = _lightings(smooth(signals, PASSES))
+
+    def look_up(
+        self, rays: np.ndarray, surfaces: np.ndarray, responses: np.ndarray
+    ) -> tuple[Lightings, Lightings, np.ndarray]:
+        """For the picture's rays: the crisp light, the soft light and their `Fit`."""
+        (crisp, soft), fits = np.empty((2, len(rays), 6), np.float32), _FITS.empty(len(rays))
+        grid = self._surfaces, self._crisp, self._soft
+        _interpolate(
+            grid, (self._view.width, self._view.height, self._pitch), rays, surfaces, responses, crisp, soft, fits
+        )
+        return crisp, soft, fits
+
+
+def _look_at_all(world: World, view: View) -> tuple[np.ndarray, np.ndarray]:
+    """`look` through the centre of every pixel."""
+    rays = view.rays(np.arange(view.width * view.height, dtype=np.int32))
+    return look(world.record, world.traced(rays), view.pixel_angle)
+
+
+def rough_radiance(world: World, view: View) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
+    """(n, 3) radiance from one path for each pixel, and which pixels are the target's. For small views."""
+    surfaces, responses = _look_at_all(world, view)
+    every, first = np.arange(len(surfaces), dtype=np.int32), np.zeros(len(surfaces), np.int32)
+    crisp = crisp_lighting(world.record, surfaces, every, first, refine=False)
+    signals = _signals(soft_lighting(world.record, surfaces, every, first), 1.0)
+    soft = _lightings(Smoother(surfaces, view.width, view.height)(signals, SURVEY_PASSES))
+    return compose(responses, crisp, soft), (responses["finish"] > 0) & (responses["finish"] & 1 == 1)
+
+
+def _signals(lightings: Lightings, variances: NDArray[np.float32] | float) -> Signals:
+    signals = np.empty((len(lightings), 2, 4), np.float32)
+    signals[..., 3] = variances
+    cv2.mixChannels([lightings.reshape(1, -1, 3)], [signals.reshape(1, -1, 4)], (0, 0, 1, 1, 2, 2))
+    return signals.reshape(-1, 8)
+
+
+def _lightings(signals: Signals) -> Lightings:
+    return np.asarray(cv2.cvtColor(signals.reshape(1, -1, 4), cv2.COLOR_RGBA2RGB), np.float32).reshape(-1, 6)
+
+
+def _brightness(colors: NDArray[np.float32]) -> NDArray[np.float32]:
+    red, green, blue = BRIGHTNESS
+    return red * colors[..., 0] + green * colors[..., 1] + blue * colors[..., 2]
+
+
+def _surveyed(paths: Lightings, smooth: Smoother) -> Signals:
+    """One path for each point, with the variance that the paths of like neighbours show, or its own if it is a freak."""
+    moments = np.ones((len(paths), 2, 4), np.float32)
+    moments[..., 0] = levels = _brightness(paths.reshape(-1, 2, 3))
+    moments[..., 1] = levels * levels
+    mean, square, _, alone = smooth(moments, SURVEY_PASSES).reshape(-1, 2, 4).transpose(2, 0, 1)
+    variances = np.maximum(square - mean * mean, FREAK_SHARE * (levels - mean) ** 2)
+    return _signals(paths, variances + alone * (UNKNOWN_NOISE * (mean + DIM_RADIANCE)) ** 2)
+
+
+@kernel
+def _add_paths(signals: Any, points: Any, counts: Any, paths: Any) -> None:
+    """Average the next `counts[k]` paths into the signals of `points[k]`, which hold one path so far."""
+    end = 0
+    for slot in range(len(points)):
+        point, start, end = points[slot], end, end + counts[slot]
+        share = 1 / (counts[slot] + 1)
+        for lobe in range(2):
+            total = square = 0.0
+            for path in range(start, end):
+                level = 0.0
+                for channel in range(3):
+                    level += BRIGHTNESS[channel] * paths[path, 3 * lobe + channel]
+                    signals[point, 4 * lobe + channel] += paths[path, 3 * lobe + channel]
+                total, square = total + level, square + level * level
+            for channel in range(3):
+                signals[point, 4 * lobe + channel] *= share
+            own = square * share - (total * share) ** 2 if counts[slot] > 2 else 0.0
+            signals[point, 4 * lobe + 3] = max(signals[point, 4 * lobe + 3], own) * share
+
+
+def _paths_needed(
+    responses: np.ndarray, radiance: NDArray[np.float32], smoothed: NDArray[np.float32]
+) -> NDArray[np.int32]:
+    left = (
+        _brightness(responses["diffuse"]) ** 2 * smoothed[:, 3] + _brightness(responses["gloss"]) ** 2 * smoothed[:, 7]
+    )
+    level = _brightness(radiance)
+    slope = 120 / (np.sqrt(level + 0.02) * (1 + level * level))
+    return np.clip(left * (slope / NOISE_LEVELS) ** 2 + 0.5, 1, MAX_PATHS).astype(np.int32)
+
+
+@kernel
+def _interpolate(
+    grid: Any, shape: Any, rays: Any, surfaces: Any, responses: Any, crisp: Any, soft: Any, fits: Any
+) -> None:
+    width, height, pitch = shape
+    for first in range(0, len(rays), COUNT):
+        index = run_from(first, len(rays))
+        ray, surface, response = read_ray(rays, index), read_surface(surfaces, index), read_response(responses, index)
+        x, y, footprint = ray.x * (1 / pitch) - 0.5, ray.y * (1 / pitch) - 0.5, surface.footprint * pitch
+        left, top = floor(x), floor(y)
+        weights = level = square = as_floats(0.0)
+        crisp_diffuse = crisp_gloss = soft_diffuse = soft_gloss = grey(weights)
+        for corner in range(4):
+            column, row = left + corner % 2, top + corner // 2
+            at = minimum(as_ints(maximum(row, 0.0)), height - 1) * width + minimum(
+                as_ints(maximum(column, 0.0)), width - 1
+            )
+            point, one, other = read_surface(grid[0], at), read_lighting(grid[1], at), read_lighting(grid[2], at)
+            offset = point.position - surface.position
+            turned, apart = unlikeness(offset, surface.normal, point.normal, footprint)
+            beside = falloff(dot(offset, offset) / (BEVEL_REACH**2 * footprint * footprint + 1e-12))
+            likeness = falloff(turned + apart) + where(surface.metallic, 0.0, BEVEL_LIKENESS * beside)
+            weight = where(point.kind == surface.kind, likeness, 0.0) * (
+                (1.0 - abs(x - column)) * (1.0 - abs(y - row)) + 0.01
+            )
+            crisp_diffuse, crisp_gloss = crisp_diffuse + one.diffuse * weight, crisp_gloss + one.gloss * weight
+            soft_diffuse, soft_gloss = soft_diffuse + other.diffuse * weight, soft_gloss + other.gloss * weight
+            shown = brightness(response.diffuse * one.diffuse + response.gloss * one.gloss)
+            weights, level, square = weights + weight, level + shown * weight, square + shown * shown * weight
+        share = 1.0 / (weights + 1e-12)
+        level, soft_level = (
+            level * share,
+            brightness(response.diffuse * soft_diffuse + response.gloss * soft_gloss) * share,
+        )
+        doubt = sqrt(maximum(square * share - level * level, 0.0)) / (
+            level + soft_level + brightness(response.glow) + 0.02
+        )
+        write_lighting(crisp, index, Lighting(crisp_diffuse * share, crisp_gloss * share))
+        write_lighting(soft, index, Lighting(soft_diffuse * share, soft_gloss * share))
+        _write_fit(fits, index, Fit(where(surface.kind == NO_KIND, 1.0, weights), doubt))
