@@ -121,7 +121,7 @@ def _density(lamp: Lamp, toward: Triples, distance: Floats) -> Floats:
 
 @compiled
 def _weigh(world: Record, surface: Surface, weights: int) -> Floats:
-    """Store roughly each lamp's unshadowed contribution, which is positive wherever the true one is. Returns the sum."""
+    """Store roughly each lamp's unshadowed contribution, positive wherever the true one is, and return the sum."""
     total = as_floats(1e-20)
     for index in range(world.lamp_count):
         lamp = _lamp(world, index)

@@ -137,7 +137,7 @@ def _brightness(colors: NDArray[np.float32]) -> NDArray[np.float32]:
 
 
 def _surveyed(paths: Lightings, smooth: Smoother) -> Signals:
-    """One path for each point, with the variance that the paths of like neighbours show, or its own if it is a freak."""
+    """One path for each point, with the variance of like neighbours' paths, or its own if it is a freak."""
     moments = np.ones((len(paths), 2, 4), np.float32)
     moments[..., 0] = levels = _brightness(paths.reshape(-1, 2, 3))
     moments[..., 1] = levels * levels

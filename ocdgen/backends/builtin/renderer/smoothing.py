@@ -121,7 +121,7 @@ class Smoother:
         self._inside(self._guides)[:] = surfaces.view(np.float32).reshape(height, width, -1)[..., :8]
 
     def __call__(self, signals: Signals, passes: Sequence[tuple[int, float]]) -> Signals:
-        """Each pass is its step in pixels, and how strictly it stops at changes of brightness, from 0 for not at all."""
+        """Each pass is its step in pixels, and how strictly it stops at changes of brightness: 0 for not at all."""
         source, result = self._buffers
         self._inside(source)[:] = signals.reshape(self._height, self._width, 8)
         for step, strictness in passes:

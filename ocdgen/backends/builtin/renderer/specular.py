@@ -56,7 +56,7 @@ read_response, _write_response = RESPONSES.read, RESPONSES.write
 
 @inlined
 def sees_backdrop(world: Record, camera_ray: Ray, direction: Triples) -> Flags:
-    """Whether a ray that has met only glass sees the backdrop. One that is turned back shows the room, as gloss does."""
+    """Whether a ray that has met only glass sees the backdrop. One that is turned back shows the room."""
     return (dot(direction, camera_ray.direction) > 0.0) & (world.backdrop != 0)
 
 
