@@ -63,7 +63,13 @@ def list_jobs(config: Config, backend: Backend) -> list[Job]:
     jobs: list[Job] = []
     for split, count in config.counts.items():
         supply = {name: found for name in classes if (found := _apartments(config, backend, split, name))}
-        if lacking := [name for name in classes if name not in supply]:
+        if only_tested := [name for name in classes if name not in supply and _is_only_tested(config, name, split)]:
+            warnings.warn(
+                f"Left out of {split}: test has every mesh of {', '.join(only_tested)}. "
+                "Add meshes, or set train_on_test_meshes = true in the class's table.",
+                stacklevel=2,
+            )
+        if lacking := [name for name in classes if name not in supply and name not in only_tested]:
             cause = f"no {split} apartment of the {config.backend} backend can show {', '.join(lacking)}"
             if split == "test" and not supply:
                 raise OcdError(f"No set can be made: {cause}. Choose other classes or apartments.")
@@ -128,6 +134,10 @@ def _check_request(config: Config, backend: Backend, classes: int) -> None:
         raise OcdError(f"There is no test apartment {unknown[0]}. Choose from: {', '.join(map(str, available))}.")
 
 
+def _is_only_tested(config: Config, class_name: str, split: str) -> bool:
+    return class_name in config.own_classes and not config.own_classes[class_name].meshes_for(split)
+
+
 def _apartments(config: Config, backend: Backend, split: str, class_name: str) -> Sequence[int]:
     found = backend.apartments(split, class_name)
     return (
@@ -156,9 +166,7 @@ def _paired_jobs(config: Config, backend: Backend, supply: Supply) -> Iterator[J
     if alone := [name for name in supply if not partners.get(name)]:
         cause = f"no other class of like size can swap homes with {', '.join(alone)}"
         if len(alone) == len(supply):
-            raise OcdError(
-                f"No pair can be made: {cause}. Add classes from other rooms, such as mouse and barsoap."
-            )
+            raise OcdError(f"No pair can be made: {cause}. Add classes from other rooms, such as mouse and barsoap.")
         warnings.warn(f"Left out of test: {cause}.", stacklevel=3)
     made: Counter[str] = Counter()
     for pair in chain.from_iterable(islice(rounds(partners, config.seed), config.sets)):

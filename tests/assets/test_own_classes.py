@@ -10,6 +10,7 @@ import ocdgen
 from ocdgen.backends import open_backend
 from ocdgen.backends.builtin.assets.own import own_model
 from ocdgen.backends.builtin.assets.places import FURNITURE_BY_ROOM
+from ocdgen.build.jobs import list_jobs
 from ocdgen.catalog import SUPPORTS, is_floor
 from ocdgen.records import CONDITIONS
 from tests.assets.makers import TABLE, box, config_file, png, textured_obj
@@ -104,8 +105,9 @@ def test_test_shares_no_mesh_with_the_other_splits(tmp_path, count, shares):
 
 
 def test_a_lone_mesh_is_only_tested(tmp_path):
-    backend = open_backend(ocdgen.load_config(config_file(tmp_path)))
-    assert [bool(backend.apartments(split, "stapler")) for split in ("test", "train", "val")] == [True, False, False]
+    config = ocdgen.load_config(config_file(tmp_path), classes="stapler")
+    with pytest.warns(UserWarning, match="Left out of (train|val): test has every mesh of stapler"):
+        assert {job.split for job in list_jobs(config, open_backend(config))} == {"test"}
 
 
 @pytest.mark.parametrize(("table", "own"), [("", [True, False, True, False]), ("every = 1", [True] * 4)])
