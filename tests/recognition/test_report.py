@@ -154,9 +154,13 @@ def test_runs_of_one_name_stay_apart(doses):
     assert [other.name for other in named_apart([run, run])] == ["net", "2: net"]
 
 
-def test_two_files_that_happen_to_share_a_name_are_not_joined(coco_file):
-    runs = [model_run(load_targets([coco_file(name)], condition=name), lambda t: True) for name in ("coco", "unrel")]
-    assert len(_joined(runs)) == 2
+@pytest.mark.parametrize(("identities", "models"), [(("", ""), 2), (("a", "b"), 2), (("a", "a"), 1)])
+def test_runs_that_happen_to_share_a_name_are_joined_only_if_the_weights_are_the_same(coco_file, identities, models):
+    runs = [
+        model_run(load_targets([coco_file(name)], condition=name), lambda t: True, identity=identity)
+        for name, identity in zip(("coco", "unrel"), identities, strict=True)
+    ]
+    assert len(_joined(runs)) == models
 
 
 def test_an_ablation_without_its_match_is_flagged(doses):

@@ -26,7 +26,7 @@ from ocd_benchmarks.reports.conditions import with_cells
 from ocd_benchmarks.reports.folder import CONTENTS, PAGE, REPORT_FILES
 from ocd_benchmarks.reports.page import Block, Headline, Note, Section, write_report
 from ocd_benchmarks.reports.write_up import methods_section, write_up
-from ocd_benchmarks.runs.format import COLUMNS, RUN_FILE, TRIALS_FILE, Run, read_info, read_run, write_trials
+from ocd_benchmarks.runs.format import COLUMNS, RUN_FILE, TRIALS_FILE, Run, RunInfo, read_info, read_run, write_trials
 from ocd_benchmarks.tables import write_table
 from ocdgen.dataset.write_up import WriteUp
 from ocdgen.errors import OcdError
@@ -148,7 +148,7 @@ def _family(run: Run) -> str:
 
 
 def _joined(runs: Sequence[Run]) -> list[Run]:
-    """Runs that were given one name, on different conditions, become one: two score files of one model."""
+    """Runs of one model on different conditions become one, such as two score files that were given one name."""
     joined: list[Run] = []
     for run in runs:
         index = next((i for i, other in enumerate(joined) if _completes(run, other)), None)
@@ -164,16 +164,16 @@ def _joined(runs: Sequence[Run]) -> list[Run]:
 
 
 def _completes(run: Run, other: Run) -> bool:
-    same = all(getattr(run.info, key) == getattr(other.info, key) for key in ("name", "kind", "view"))
-    asked = _was_named(run) and _was_named(other) and _family(run) == _family(other)
+    alike = run.info.view == other.info.view and _family(run) == _family(other)
     generated = "ocdgen" in (run.info.dataset.format, other.info.dataset.format)
     overlap = np.isin(run.trials.condition.unique(), other.trials.condition).any()
-    return same and asked and not generated and not overlap
+    return _naming(run).same_subject(_naming(other)) and alike and not generated and not overlap
 
 
-def _was_named(run: Run) -> bool:
-    """Runs of version 1 do not record it. Their Cut-and-paste runs have the names of the authors' files."""
-    return run.info.name_given or (run.info.version == 1 and _family(run) == "cut-and-paste")
+def _naming(run: Run) -> RunInfo:
+    """Version 1 does not record whether a name was given. Its Cut-and-paste runs are named after the authors' files."""
+    by_authors = run.info.version == 1 and _family(run) == "cut-and-paste"
+    return run.info.model_copy(update={"name_given": True}) if by_authors else run.info
 
 
 def _provenance(runs: Sequence[Run]) -> list[str]:
