@@ -9,6 +9,7 @@ from PIL import Image
 
 from ocdgen.dataset.format import Manifest
 from ocdgen.records import BackendRecord
+from ocdgen.scene import WORLD_VERSION
 from tests.recognition.conftest import HEIGHT, WIDTH, benchmarks, make_row  # noqa: F401
 
 CLASSES = ("mug", "apple", "book", "lime", "plate", "pie")
@@ -19,6 +20,7 @@ OTHERS = [
     {"id": 2, "name": "sofa", "bbox": (60, 40, 60, 50), "pixels": 2500},
     {"id": 3, "name": "vase", "bbox": (130, 10, 10, 20), "pixels": 150},
     {"id": 4, "name": "rug", "bbox": (100, 100, 40, 20), "pixels": 700},
+    {"id": 5, "name": "floor", "bbox": (0, 80, 50, 30), "pixels": 9000},
 ]
 
 
@@ -45,6 +47,7 @@ def write_dataset(folder, conditions=PRESENCE, sets=1, pictures=True, framing="o
                     draw(row, len(records)).save(folder / "test" / row.file_name)
     (folder / "test" / "metadata.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
     manifest = Manifest(
+        world_version=WORLD_VERSION,
         complete=True,
         config={"framing": framing, "lifts_m": list(LIFTS)},
         backend=BackendRecord(name="drawn", contact_tolerance_m=0.001, scale_tolerance=0.001),

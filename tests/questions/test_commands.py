@@ -121,7 +121,7 @@ def test_out_of_place_comes_back_with_points_after_a_yes(small, benchmarks, tmp_
 @pytest.mark.parametrize(
     ("options", "dataset", "message"),
     [
-        (["--task", "presence"], {"conditions": PRESENCE[:3]}, "needs no-target-co-occurrence images"),
+        (["--task", "presence"], {"conditions": PRESENCE[:3]}, "again with --controls no-target-co-occurrence."),
         (["--task", "out-of-place"], {"framing": "centred"}, "--preset questions"),
         (["--task", "out-of-place", "--view", "marked"], {}, "must not point at the target"),
         (["--task", "presence", "--question", "Hm?"], {}, "give --questions FILE"),
@@ -133,13 +133,14 @@ def test_what_cannot_serve_a_task_is_refused(benchmarks, tmp_path, options, data
     benchmarks("views", *options, "--data", data, "--out", tmp_path / "views", fails=message)
 
 
-def test_absent_must_be_true(tmp_path):
-    def with_a_second_mug(row):
-        return row | {"objects": [{"id": 9, "name": "mug", "bbox": BOX, "pixels": 9}]}
+@pytest.mark.parametrize(("thing", "spoilt"), [("mug", {"mug"}), ("orange", {"apple", "lime"})])
+def test_absent_must_be_true(tmp_path, thing, spoilt):
+    def with_the_thing(row):
+        return row | {"objects": [{"id": 9, "name": thing, "bbox": BOX, "pixels": 9}]}
 
-    data = task_targets(write_dataset(tmp_path, pictures=False, change=with_a_second_mug), "presence")
-    assert {target.class_name for target in data.targets} == set(CLASSES) - {"mug"}
-    assert "4 images are left out" in data.notes[0]
+    data = task_targets(write_dataset(tmp_path, pictures=False, change=with_the_thing), "presence")
+    assert {target.class_name for target in data.targets} == set(CLASSES) - spoilt
+    assert f"{4 * len(spoilt)} images are left out" in data.notes[0]
 
 
 def test_a_users_wordings_replace_only_their_own_question(tmp_path):

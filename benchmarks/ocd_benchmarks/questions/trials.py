@@ -13,8 +13,10 @@ from ocd_benchmarks.runs.generated import generated_targets
 from ocd_benchmarks.runs.showing import seen_as
 from ocd_benchmarks.runs.targets import Target, TargetSet
 from ocd_benchmarks.runs.views import View
+from ocdgen.catalog import taken_out_with
 from ocdgen.dataset.reader import read_manifest
 from ocdgen.errors import OcdError, pick
+from ocdgen.scene import WORLD_VERSION
 
 TASKS = ("presence", "out-of-place")
 PLACES = {"likely": ("normal", "no-target"), "unlikely": ("co-occurrence", "no-target-co-occurrence")}
@@ -112,8 +114,8 @@ def _presence_targets(data: TargetSet) -> TargetSet:
     present = {target.condition for target in data.targets}
     if missing := [condition for condition in PRESENCE_CONDITIONS if condition not in present]:
         raise OcdError(
-            f"--task presence needs {' and '.join(missing)} images, and {data.source} has none. {REMEDY}, "
-            'or with controls = ["no-target", "no-target-co-occurrence"] in its config.'
+            f"--task presence needs {' and '.join(missing)} images, and {data.source} has none. "
+            f"{_how_to_add(missing, data)}."
         )
     data = data.keeping(target for target in data.targets if target.condition in PRESENCE_CONDITIONS)
     sets = defaultdict(set)
@@ -123,12 +125,23 @@ def _presence_targets(data: TargetSet) -> TargetSet:
     whole = [target for target in data.targets if len(sets[target.set_id]) == len(PRESENCE_CONDITIONS)]
     if not whole:
         raise OcdError(f"No set of {data.source} has all four trials of --task presence. {REMEDY}.")
-    return data.keeping(whole, "{} images are left out, as their sets lack one of the four trials.")
+    reason = "their sets lack one of the four trials, or show something like the object where it should be absent"
+    return data.keeping(whole, f"{{}} images are left out, as {reason}.")
+
+
+def _how_to_add(conditions: Sequence[str], data: TargetSet) -> str:
+    """A dataset of today's world grows by further controls. An older one must be built anew."""
+    manifest = read_manifest(data.source)
+    if manifest.samples or manifest.world_version != WORLD_VERSION or not set(conditions) <= set(WITHOUT_TARGET):
+        return REMEDY
+    controls = ",".join(dict.fromkeys([*manifest.config.get("controls", ()), *conditions]))
+    return f"{REMEDY}, or run this one's build-dataset command again with --controls {controls}"
 
 
 def _shows_the_absent_class(target: Target) -> bool:
+    """Or something that could be taken for it."""
     visible = {each.name for each in target.row.objects} if target.row else set()
-    return target.condition in WITHOUT_TARGET and target.class_name in visible
+    return target.condition in WITHOUT_TARGET and target.class_name in visible.union(*map(taken_out_with, visible))
 
 
 def _out_of_place_targets(data: TargetSet) -> TargetSet:
