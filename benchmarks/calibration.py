@@ -1,6 +1,6 @@
 """Simulate experiments with a known effect, and count how often the reports' intervals hold it.
 
-    python benchmarks/calibration.py [EXPERIMENTS]
+    python benchmarks/calibration.py [--experiments N]
 
 Each experiment draws new classes, apartments and participants. An answer is right when a normal variable, made of
 their parts and noise, is above zero, so the true effect over all classes and apartments has a closed form.
@@ -8,10 +8,10 @@ The same variable stands for a log-probability, and for the evidence that an obj
 """
 
 import math
-import sys
 from collections import defaultdict
 from dataclasses import dataclass
 
+import click
 import numpy as np
 import pandas as pd
 from scipy import special, stats
@@ -21,7 +21,6 @@ from ocd_benchmarks.statistics import detection
 from ocd_benchmarks.statistics.jackknife import ALPHA, Estimate
 from ocd_benchmarks.statistics.paired import paired_change
 
-EXPERIMENTS = 1000
 DIFFICULTY_SD = 0.7
 """Of classes, of sets and of participants alike."""
 NOISE_SD = 0.6
@@ -151,7 +150,10 @@ def _judged(found: Estimate, truth: float) -> tuple[bool, bool]:
     return found.low <= truth <= found.high, found.p < ALPHA
 
 
+@click.command()
+@click.option("--experiments", type=click.IntRange(1), default=1000, show_default=True, help="For each figure.")
 def main(experiments: int) -> None:
+    """Print the coverage of the intervals, and the power and false alarms of the tests."""
     print("| Effect of 10 points | Covered | Covered by sets alone | Found | Found when there is none |")
     print("|---|---|---|---|---|")
     for name, options in WORLDS.items():
@@ -166,4 +168,4 @@ def main(experiments: int) -> None:
 
 
 if __name__ == "__main__":
-    main(int(sys.argv[1]) if len(sys.argv) > 1 else EXPERIMENTS)
+    main()

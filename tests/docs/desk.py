@@ -37,6 +37,8 @@ TINY_OPTIONS = {
     r"ocdgen build-dataset (?!.*(virtualhome|stapler))": "--resolution 128x96 --sets 1 --classes apple,book,mug",
     r"ocdgen build-dataset (?!.*scheduler)": "--workers 1",
     r"ocdgen build-dataset .*(scheduler|sweethome3d)": "--classes mug --splits test",
+    r"ocdgen build-dataset .*ocd-questions": "--classes mug",
+    r"python .*calibration.py": "--experiments 1",
     r"ocdgen assets preview (?!own)": "--classes mug --instances 1 --apartments 0 --height 64",
     r"ocdgen build-dataset .*recognisability": "--splits test",
     r"ocdgen assets install": "--from tiny.sh3f",

@@ -34,6 +34,11 @@ def sentences(desk, path):
     path.write_text("\n".join(json.dumps({"id": asked["id"], "answer": "It is a mug."}) for asked in questions))
 
 
+def verdicts(desk, path):
+    questions = map(json.loads, Path("presence-views/questions.jsonl").read_text().splitlines())
+    path.write_text("\n".join(json.dumps({"id": asked["id"], "answer": "Yes, there is."}) for asked in questions))
+
+
 def detections(desk, path):
     annotations = json.loads((desk.dataset().folder / "test" / "annotations.json").read_text())["annotations"]
     path.write_text(json.dumps([found | {"category_id": 47, "score": 0.9} for found in annotations]))
@@ -125,6 +130,8 @@ MAKERS = {
     "mine.csv": predictions,
     "mine.py:predict": lambda desk, path: Path("mine.py").write_text(python_example("def predict")),
     "answers.jsonl": sentences,
+    "presence-answers.jsonl": verdicts,
+    "ocd-questions": lambda desk, path: desk.run(f"ocdgen build-dataset --preset questions --out {path}"),
     "detections.json": detections,
     # A folder with a model's name is taken in its place.
     "resnet50.a1_in1k": lambda desk, path: tiny_networks.save_timm(path),
