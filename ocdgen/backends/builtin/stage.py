@@ -22,7 +22,8 @@ from ocdgen.scene import Array, Camera, Edit, Placement, Resolution, Room, Suppo
 from ocdgen.srgb import luminance
 from ocdgen.terminal import progress
 
-SHADOW_SAMPLES = 2
+SHADOW_SAMPLES, SHADOW_POINTS = 3, 32
+"""A shadow is judged by so many paths from each of at most so many points of its darkest part."""
 DARKEST_SURFACE = 0.04
 """Relative luminance below which a shadow is hard to see, however deep."""
 METHODS = Methods(resting="mesh ray cast", collision="mesh", visibility="mesh ray cast")
@@ -95,12 +96,14 @@ class BuiltinStage:
         core = max(4, footprint // 3)
         if len(directions) < core:
             return 0.0
+        worlds = self._empty, self._world(placement)
+        lit, unlit = (frames.crisp_brightness(world, camera.position, directions) for world in worlds)
+        darkest = np.argsort(unlit - lit, kind="stable")[:core][:: core // SHADOW_POINTS + 1]
         bare, shaded = (
-            luminance(to_display(frames.radiance(world, camera.position, directions, SHADOW_SAMPLES)))
-            for world in (self._empty, self._world(placement))
+            luminance(to_display(frames.radiance(world, camera.position, directions, SHADOW_SAMPLES, darkest))).mean()
+            for world in worlds
         )
-        darkest = np.argsort(shaded - bare, kind="stable")[:core]
-        return float((bare - shaded)[darkest].mean() / max(bare[darkest].mean(), 2 * DARKEST_SURFACE))
+        return float((bare - shaded) / max(bare, 2 * DARKEST_SURFACE))
 
     def glance(self, placement: Placement, camera: Camera, resolution: Resolution) -> tuple[Pixels, Mask]:
         return frames.render_glance(self._world(placement), camera, resolution)

@@ -12,6 +12,7 @@ from ocdgen.backends.builtin.kit.model import unit
 from ocdgen.backends.builtin.tracing import queries
 from ocdgen.backends.builtin.tracing.bodies import Layout
 from ocdgen.backends.builtin.tracing.native import kernel
+from ocdgen.backends.builtin.tracing.views import View
 from ocdgen.records import VisibleObject
 from ocdgen.scene import Array, Camera, Placement, Resolution, Vector, vector
 
@@ -23,6 +24,9 @@ SAME_POINT_M = 2e-3
 WIDEST_FRAME = (2, 1)
 BEHIND_CAMERA_PX = -1e9
 MEASURING_RAYS = 256
+_SQUARE = (np.indices((SHADOW_GRID, SHADOW_GRID)).reshape(2, -1).T + 0.5) / SHADOW_GRID - 0.5
+_SPIRAL = _SQUARE[np.argsort((_SQUARE**2).sum(axis=1), kind="stable")]
+"""The centres of a unit square's cells, from its middle outwards."""
 
 
 @dataclass(frozen=True)
@@ -34,10 +38,10 @@ class Pose:
 def visible_fraction(space: Space, placement: Placement, camera: Camera) -> float:
     """A quick estimate of the share of the target's silhouette that nothing hides."""
     unit_frame = (2, 2)
-    corners = camera.project(space.outline(placement), unit_frame)
-    pixels = _grid(corners.min(axis=0), corners.max(axis=0), (SILHOUETTE_GRID, SILHOUETTE_GRID))
-    covered, visible = queries.silhouette(space.holding(placement), camera.position, camera.rays(pixels, unit_frame))
-    return float(visible.sum() / max(covered.sum(), 1))
+    corners, layout = camera.project(placement.apply(space.target.extremes), unit_frame), space.holding(placement)
+    rays = View.of(camera, unit_frame).spanning(corners.min(axis=0), corners.max(axis=0), SILHOUETTE_GRID).rays()
+    covered = rays.take(np.flatnonzero(queries.aimed_at_target(layout, rays)))
+    return np.count_nonzero(queries.traced(layout, covered, target=False)["on_target"]) / max(len(covered), 1)
 
 
 def target_mask(space: Space, placement: Placement, camera: Camera, resolution: Resolution) -> NDArray[np.bool_]:
@@ -58,9 +62,10 @@ def target_mask(space: Space, placement: Placement, camera: Camera, resolution: 
 def silhouette_area(space: Space, placement: Placement, camera: Camera, resolution: Resolution) -> int:
     """The pixels that the target would cover if nothing hid it."""
     corners = np.clip(camera.project(space.outline(placement), resolution), 0, resolution)
-    low, high = np.floor(corners.min(axis=0)), np.ceil(corners.max(axis=0))
-    rays = camera.rays(_grid(low, high, (high - low).astype(int)), resolution)
-    return int(queries.silhouette(space.holding(placement), camera.position, rays)[0].sum())
+    (left, top), (right, bottom) = np.floor(corners.min(axis=0)).astype(int), np.ceil(corners.max(axis=0)).astype(int)
+    view, layout = View.of(camera, resolution), space.holding(placement)
+    batches = view.batches((left, top, right - left, bottom - top))
+    return sum(np.count_nonzero(queries.aimed_at_target(layout, view.rays(pixels))) for pixels in batches)
 
 
 def is_mirrored(space: Space, placement: Placement, camera: Camera) -> bool:
@@ -76,23 +81,21 @@ def is_mirrored(space: Space, placement: Placement, camera: Camera) -> bool:
 
 
 def ground_in_view(space: Space, placement: Placement, camera: Camera, resolution: Resolution) -> tuple[Array, int]:
-    """(n, 3) directions from the camera to the points that it sees of a grid on the surface beneath the target, and
-    how many of the whole grid's points the target is straight above."""
-    layout, points = space.holding(placement), space.outline(placement)
+    """(n, 3) directions from the camera to the points that it sees of a grid on the surface beneath the target, from
+    the middle outwards; and how many of the whole grid's points the target is straight above."""
+    layout, points = space.holding(placement), placement.apply(space.target.extremes)
     low, high = points.min(axis=0), points.max(axis=0)
-    plan = _grid(low[::2] - SHADOW_REACH_M, high[::2] + SHADOW_REACH_M, (SHADOW_GRID, SHADOW_GRID))
-    starts = np.insert(plan, 1, low[1] - 1e-4, axis=1)
-    drops = np.minimum(space.cast(starts, DOWN)[0], space.room.furnished.description.height)
-    ground = starts + drops[:, None] * DOWN
-    offsets, pixels = ground - camera.position, camera.project(ground, resolution)
-    directions = unit(offsets)
-    seen = (
-        (np.abs(drops - space.fall(placement)) < SOFT_TOLERANCE_M)
-        & np.all((pixels >= 0) & (pixels < resolution), axis=1)
-        & (space.cast(camera.position, directions)[0] > np.linalg.norm(offsets, axis=1) - SAME_POINT_M)
-        & ~queries.silhouette(layout, camera.position, directions)[0]
-    )
-    return directions[seen], int(queries.silhouette(layout, starts, UP)[0].sum())
+    starts = np.full((len(_SPIRAL), 3), low[1] - 1e-4)
+    starts[:, ::2] = (low + high)[::2] / 2 + _SPIRAL * ((high - low)[::2] + 2 * SHADOW_REACH_M)
+    beneath = queries.aimed_at_target(layout, queries.rays_along(starts, UP))
+    drops = np.minimum(queries.distances(layout, starts, DOWN), space.room.furnished.description.height)
+    fall = drops[beneath].min() if beneath.any() else drops[0]
+    ground = (starts + drops[:, None] * DOWN)[np.abs(drops - fall) < SOFT_TOLERANCE_M]
+    offsets, (x, y) = ground - camera.position, camera.project(ground, resolution).T
+    lengths = np.sqrt(np.einsum("ij,ij->i", offsets, offsets))
+    rays = queries.traced(layout, queries.rays_along(camera.position, offsets / lengths[:, None]))
+    seen = (rays["distance"] > lengths - SAME_POINT_M) & (x >= 0) & (x < resolution[0]) & (y >= 0) & (y < resolution[1])
+    return rays["direction"][seen], int(beneath.sum())
 
 
 def measured_pose(layout: Layout, camera: Camera, mask: NDArray[np.bool_]) -> Pose | None:
@@ -140,9 +143,3 @@ def _extend(instances: Any, extents: Any) -> None:
                 row[0], row[1], row[2], row[3] = min(row[0], start), min(row[1], y), max(row[2], x), y + 1
                 row[4] += x - start
                 start = x
-
-
-def _grid(low: Array, high: Array, counts: tuple[int, int] | NDArray[np.int_]) -> Array:
-    """(n, 2) centres of the cells that divide a rectangle."""
-    x, y = (low[k] + (np.arange(counts[k]) + 0.5) * (high[k] - low[k]) / max(counts[k], 1) for k in range(2))
-    return np.column_stack([np.tile(x, len(y)), np.repeat(y, len(x))])

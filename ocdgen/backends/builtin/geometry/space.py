@@ -51,8 +51,10 @@ class Space:
         top = support.center[1]
         above = SOFT_TOLERANCE_M if support.soft else RUG_THICKNESS_M if is_floor(support.kind) else HARD_TOLERANCE_M
         below = SOFT_TOLERANCE_M if support.soft else HARD_TOLERANCE_M
-        points = self.outline(Placement((point[0], 0, point[2]), yaw_deg, scale))
-        heights = points[:, 1] - points[:, 1].min()
+        outline = self.target.target.outline
+        heights = scale * (outline[:, 1] - outline[:, 1].min())
+        low = heights < above + below + FOOT_HEIGHT_M * scale  # No higher point could be the first to touch.
+        points, heights = Placement((point[0], 0, point[2]), yaw_deg, scale).apply(outline[low]), heights[low]
         starts = np.column_stack([points[:, 0], np.full(len(points), top + above), points[:, 2]])
         distances, normals = self.cast(starts, DOWN)
         ground = top + above - distances
@@ -68,7 +70,8 @@ class Space:
 
     def fall(self, placement: Placement) -> float:
         """How far the target could drop before it touched something."""
-        return float(min(self.cast(self.outline(placement), DOWN)[0].min(), self.room.furnished.description.height))
+        drops = queries.distances(self.empty, self.outline(placement), DOWN)
+        return float(min(drops.min(), self.room.furnished.description.height))
 
     def collides(self, placement: Placement, clearance_m: float) -> bool:
         return self._obstacles.touch(self.target.solid(placement.scale), placement, clearance_m)

@@ -13,7 +13,7 @@ from ocdgen.backends.builtin.renderer.lighting import compose, crisp_lighting, s
 from ocdgen.backends.builtin.renderer.specular import look
 from ocdgen.backends.builtin.renderer.tone import to_display
 from ocdgen.backends.builtin.renderer.world import World
-from ocdgen.backends.builtin.tracing.queries import rays_along, traced
+from ocdgen.backends.builtin.tracing.queries import rays_along
 from ocdgen.backends.builtin.tracing.views import Box, View
 from ocdgen.measures import Mask, Pixels
 from ocdgen.scene import Camera, Resolution
@@ -66,15 +66,32 @@ def render_reference(
     return to_display(denoise(*layers.reshape(3, view.height, view.width, 3)))
 
 
-def radiance(world: World, origins: ArrayLike, directions: ArrayLike, samples: int) -> NDArray[np.float32]:
-    """(n, 3) light arriving along the rays. The noise depends on a ray's index alone, so it cancels between worlds."""
-    rays = rays_along(origins, directions)
-    rays["y"], rays["x"] = np.divmod(np.arange(len(rays)), _PROBES_PER_ROW)
-    surfaces, responses = look(world.record, traced(world.layout, rays), _PROBE_ANGLE)
-    ordinals, indices = np.divmod(np.arange(samples * len(rays), dtype=np.int32), np.int32(len(rays)))
+def radiance(
+    world: World, origins: ArrayLike, directions: ArrayLike, samples: int, chosen: ArrayLike | slice = np.s_[:]
+) -> NDArray[np.float32]:
+    """(n, 3) light arriving along the `chosen` rays. A ray's index decides its noise, which cancels between worlds."""
+    surfaces, responses = _probed(world, _probes(origins, directions)[chosen])
+    ordinals, indices = np.divmod(np.arange(samples * len(surfaces), dtype=np.int32), np.int32(len(surfaces)))
     crisp = crisp_lighting(world.record, surfaces, indices, ordinals, refine=False)
     soft = soft_lighting(world.record, surfaces, indices, ordinals)
     return compose(responses, *(light.reshape(samples, -1, 6).mean(axis=0) for light in (crisp, soft)))
+
+
+def crisp_brightness(world: World, origins: ArrayLike, directions: ArrayLike) -> NDArray[np.float32]:
+    """(n,) the small lamps' light where the rays land: a cheap part of the first sample of `radiance`."""
+    surfaces, _ = _probed(world, _probes(origins, directions))
+    every = np.arange(len(surfaces), dtype=np.int32)
+    return crisp_lighting(world.record, surfaces, every, np.zeros_like(every), refine=False)[:, 1]
+
+
+def _probes(origins: ArrayLike, directions: ArrayLike) -> np.ndarray:
+    rays = rays_along(origins, directions)
+    rays["y"], rays["x"] = np.divmod(np.arange(len(rays)), _PROBES_PER_ROW)
+    return rays
+
+
+def _probed(world: World, rays: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    return look(world.record, world.traced(rays), _PROBE_ANGLE)
 
 
 def _glance(world: World, view: View) -> tuple[Pixels, Mask]:

@@ -93,7 +93,8 @@ def _is_small(lamp: Lamp) -> Flags:
 def _emitted(lamp: Lamp, toward: Triples) -> Floats:
     """The share of a lamp's intensity that goes to a point which sees it along `toward`."""
     cosine = maximum(-dot(lamp.normal, toward), 0.0)
-    return where(lamp.bulb, 1.0, where(lamp.spot, cosine * cosine * cosine * cosine * cosine, cosine))
+    fourth = (cosine * cosine) * (cosine * cosine)
+    return where(lamp.bulb, 1.0, where(lamp.spot, fourth * fourth * fourth, cosine))
 
 
 @inlined

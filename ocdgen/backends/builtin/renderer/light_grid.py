@@ -106,8 +106,7 @@ class LightGrid:
 
 def _look_at_all(world: World, view: View) -> tuple[np.ndarray, np.ndarray]:
     """`look` through the centre of every pixel."""
-    rays = view.rays(np.arange(view.width * view.height, dtype=np.int32))
-    return look(world.record, world.traced(rays), view.pixel_angle)
+    return look(world.record, world.traced(view.rays()), view.pixel_angle)
 
 
 def rough_radiance(world: World, view: View) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:

@@ -27,7 +27,7 @@ from ocdgen.backends.builtin.tracing.lanes import (
     where,
 )
 from ocdgen.backends.builtin.tracing.native import Record, compiled, inlined, kernel
-from ocdgen.backends.builtin.tracing.rays import Ray, read_ray, trace
+from ocdgen.backends.builtin.tracing.rays import Ray, read_ray, through_pixel, trace
 from ocdgen.backends.builtin.tracing.rows import Table, run_from
 from ocdgen.backends.builtin.tracing.vectors import brightness, grey
 
@@ -73,23 +73,12 @@ def _follow(
 ) -> tuple[Ray, Triples]:
     """The next hit from a smooth surface, and the light of the lamps or the backdrop on the way."""
     hidden = surface.glass & sees_backdrop(world, camera_ray, onward)
-    ray = trace(world.layout, leaving(surface, onward), active & ~hidden, active & meets_target(world, surface), active)
-    light = capped(tint * lamps_along(world, ray, as_floats(SPECULAR_DENSITY), as_flags(False)), as_floats(1.0))
+    to_target, no = active & meets_target(world, surface), as_flags(False)
+    ray = trace(world.layout, leaving(surface, onward), active & ~hidden, to_target, no)
+    light = capped(tint * lamps_along(world, ray, as_floats(SPECULAR_DENSITY), no), as_floats(1.0))
     if some(hidden):
         light = where(hidden, where(ray.on_target, 0.0, tint * backdrop_behind(world, camera_ray)), light)
-    ray = Ray(
-        ray.origin,
-        onward,
-        ray.distance,
-        ray.on_target,
-        ray.triangle,
-        ray.u,
-        ray.v,
-        ray.normal,
-        camera_ray.x,
-        camera_ray.y,
-    )
-    return ray, where(active, light, 0.0)
+    return through_pixel(ray, camera_ray.x, camera_ray.y), where(active, light, 0.0)
 
 
 @compiled

@@ -33,27 +33,32 @@ def traced(layout: Layout, rays: np.ndarray, *, room: bool = True, target: bool 
 
 def rays_along(origins: ArrayLike, directions: ArrayLike) -> np.ndarray:
     """A table of `RAYS`, from (n, 3) origins and unit directions. Either may be one point."""
-    count = np.broadcast_shapes(np.shape(origins), np.shape(directions), (1, 3))[0]
-    rays = np.zeros(count, RAYS.dtype)
+    sizes = np.size(origins), np.size(directions)
+    rays = np.zeros(max(sizes) // 3 if all(sizes) else 0, RAYS.dtype)
     rays["origin"], rays["direction"], rays["distance"] = origins, directions, FAR
     return rays
 
 
+def distances(layout: Layout, origins: ArrayLike, directions: ArrayLike) -> Array:
+    """(n,) to the room along unit directions, infinite for a miss."""
+    return _lengths(traced(layout, rays_along(origins, directions), target=False))
+
+
 def cast(layout: Layout, origins: ArrayLike, directions: ArrayLike) -> tuple[Array, Array]:
-    """(n,) distances to the room along unit directions, infinite for a miss, and (n, 3) outward normals."""
+    """`distances`, and (n, 3) outward normals."""
     rays = traced(layout, rays_along(origins, directions), target=False)
-    distances = rays["distance"].astype(float)
-    distances[distances >= FAR] = np.inf
-    return distances, unit(rays["normal"].astype(float))
+    return _lengths(rays), unit(rays["normal"].astype(float))
 
 
-def silhouette(
-    layout: Layout, origins: ArrayLike, directions: ArrayLike
-) -> tuple[NDArray[np.bool_], NDArray[np.bool_]]:
-    """Which rays would hit the target in empty space, and which do hit it first in the room."""
-    rays = traced(layout, rays_along(origins, directions), room=False)
-    covered = rays["on_target"] != 0
-    return covered, traced(layout, rays, target=False)["on_target"] != 0
+def _lengths(rays: np.ndarray) -> Array:
+    lengths = rays["distance"].astype(float)
+    lengths[lengths >= FAR] = np.inf
+    return lengths
+
+
+def aimed_at_target(layout: Layout, rays: np.ndarray) -> NDArray[np.bool_]:
+    """Which of a table's rays would hit the target in empty space. It fills in those hits."""
+    return traced(layout, rays, room=False)["on_target"] != 0
 
 
 def points_on_target(layout: Layout, origins: ArrayLike, directions: ArrayLike) -> tuple[Array, Array]:

@@ -74,6 +74,11 @@ def untraced(origin: Triples, direction: Triples) -> Ray:
     return Ray(origin, direction, zero + FAR, as_flags(False), as_ints(0), zero, zero, grey(zero), zero, zero)
 
 
+@inlined
+def through_pixel(ray: Ray, x: Floats, y: Floats) -> Ray:
+    return Ray(ray.origin, ray.direction, ray.distance, ray.on_target, ray.triangle, ray.u, ray.v, ray.normal, x, y)
+
+
 @compiled
 def trace(layout: Record, ray: Ray, to_room: Flags, to_target: Flags, together: Flags) -> Ray:
     """Fill in the nearest hit along a unit direction. Rays that run `together` are traced several times as fast."""

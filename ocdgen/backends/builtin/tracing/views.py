@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from ocdgen.backends.builtin.tracing.lanes import COUNT, Floats, as_ints
 from ocdgen.backends.builtin.tracing.native import kernel
-from ocdgen.backends.builtin.tracing.rays import RAYS, Ray, untraced, write_ray
+from ocdgen.backends.builtin.tracing.rays import RAYS, through_pixel, untraced, write_ray
 from ocdgen.backends.builtin.tracing.rows import Table, pick, run_from
 from ocdgen.backends.builtin.tracing.vectors import normalized, spread
 from ocdgen.scene import Array, Camera, Resolution
@@ -52,6 +52,13 @@ class View:
         frame[1] += box[0] * frame[2] + box[1] * frame[3]
         return replace(self, width=box[2], height=box[3], frame=frame)
 
+    def spanning(self, low: Array, high: Array, side: int) -> "View":
+        """`side` by `side` pixels, between two corners that need not be whole pixels."""
+        frame, steps = self.frame.copy(), (high - low) / side
+        frame[1] += low @ frame[2:]
+        frame[2:] *= steps[:, None]
+        return View(side, side, frame, self.pixel_angle * steps.max())
+
     def coarser(self, pitch: int) -> "View":
         """With one pixel for each square of `pitch` by `pitch`."""
         frame = self.frame * np.array([[1], [1], [pitch], [pitch]])
@@ -66,8 +73,9 @@ class View:
                 np.arange(row, min(row + step, top + height), dtype=np.int32)[:, None] * self.width + columns
             ).ravel()
 
-    def rays(self, pixels: Indices, offsets: NDArray[np.float32] = CENTRE) -> np.ndarray:
+    def rays(self, pixels: Indices | None = None, offsets: NDArray[np.float32] = CENTRE) -> np.ndarray:
         """For each pixel in turn, a row of `RAYS` through each of the (n, 2) offsets from its top left corner."""
+        pixels = np.arange(self.width * self.height, dtype=np.int32) if pixels is None else pixels
         rays = RAYS.empty(len(pixels) * len(offsets))
         _aim(self.frame, self.width, pixels, offsets, rays)
         return rays
@@ -82,7 +90,5 @@ def _aim(frame: Any, width: int, pixels: Any, offsets: Any, rays: Any) -> None:
         row = as_ints(pixel / width)  # Single precision can be one off in a large picture.
         row = row + (pixel - row * width >= width) - (pixel < row * width)
         x, y = pixel - row * width + offset.x, row + offset.y
-        r = untraced(spread(frame[0]), normalized(spread(frame[1]) + spread(frame[2]) * x + spread(frame[3]) * y))
-        write_ray(
-            rays, index, Ray(r.origin, r.direction, r.distance, r.on_target, r.triangle, r.u, r.v, r.normal, x, y)
-        )
+        direction = normalized(spread(frame[1]) + spread(frame[2]) * x + spread(frame[3]) * y)
+        write_ray(rays, index, through_pixel(untraced(spread(frame[0]), direction), x, y))
