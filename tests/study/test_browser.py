@@ -13,6 +13,7 @@ from ocd_benchmarks.study.score import score_study
 from ocd_benchmarks.study.status import study_status
 from ocd_benchmarks.tables import read_table
 from tests.study.participants import right_word, served
+from tests.study.synthetic import make_rows, write_dataset
 
 PATIENCE_MS = 120_000
 QUICK = {"fixation_ms": 30, "box_ms": 30, "exposure_ms": 30, "viewing_distance_cm": 60}
@@ -267,11 +268,14 @@ def test_naming_leaves_the_picture_up_at_no_more_than_its_nominal_size(page, new
     assert answer.image_width_px / answer.pixels_per_degree == pytest.approx(1280 / 31.2, abs=0.1)
 
 
-def test_a_second_tab_takes_over_and_the_picture_counts_twice(page, new_study):
-    study = new_study(trials=2, **QUICK)
+def test_a_second_tab_takes_over_and_the_picture_counts_twice(page, new_study, tmp_path):
+    rows = make_rows(["mug", "pie"], conditions=["normal"])
+    low = [row.model_copy(update={"bbox": (70, 90, 20, 20)}) for row in rows]
+    study = new_study(data=write_dataset(tmp_path / "low targets", low), **QUICK)
     with served(study) as url:
         begin(page, url + "?participant=p1")
         wait_for_question(page, 1)
+        assert page.locator("input").bounding_box()["y"] < 320, "the question would mask the target"
         second = page.context.new_page()
         second.goto(page.url)
         page.get_by_text("now open in another tab").wait_for()

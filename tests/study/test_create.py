@@ -61,6 +61,12 @@ def test_people_get_the_pixels_that_a_model_gets(new_study, six_sets, options):
             assert (picture == 128).all()
 
 
+def test_people_are_told_when_a_box_can_be_empty(new_study, question_sets):
+    for conditions, is_told in (["normal"], False), (["normal", "no-target"], True):
+        study = new_study(str(is_told), question_sets, conditions=conditions)
+        assert ("sometimes empty" in study.text_path("instructions").read_text()) == is_told
+
+
 def test_part_of_a_dataset_can_be_chosen(new_study):
     study = new_study(classes=["Mug", "cutlery knife"], conditions=["normal", "no_context"])
     shown = {(study.rows[image].class_name, study.rows[image].condition) for image in study.plan.images}

@@ -181,6 +181,16 @@ def test_words_that_cannot_be_read_are_named(tmp_path):
     path.write_text("class_name,word,word 2\nmug,cup,beaker\n")
     with pytest.warns(UserWarning, match="not read: word 2"):
         read_words(path, ["mug"])
+    path.write_text("class_name,word\nmug,cup\nmug,NA\n")
+    with pytest.raises(OcdError, match="line 3: 'NA' is no word"):
+        read_words(path, ["mug"])
+
+
+def test_words_that_pandas_saved_for_a_larger_dataset_are_read(tmp_path):
+    (tmp_path / "words.csv").write_text(",class_name,word,people\n0,mug,cup,5.0\n1,mug,mug,\n2,book,novel,2.0\n")
+    with pytest.warns(UserWarning, match="the dataset has no book"):
+        words = read_words(tmp_path / "words.csv", ["mug"])
+    assert [(word.word, word.people) for word in words] == [("cup", 5), ("mug", None)]
 
 
 def test_edited_words_are_never_lost(new_study):

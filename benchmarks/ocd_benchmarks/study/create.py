@@ -25,6 +25,7 @@ from ocdgen.dataset.format import MANIFEST, ROWS
 from ocdgen.dataset.reader import read_manifest
 from ocdgen.errors import OcdError, first_problem, pick
 from ocdgen.files import claimed, write_atomic
+from ocdgen.records import Row
 from ocdgen.terminal import progress
 
 NAMING_EXPOSURE_MS = 200
@@ -32,6 +33,7 @@ NAMING_EXPOSURE_MS = 200
 SEARCH_EXPOSURE_MS = 2000
 """For a question about the whole picture, which takes several glances."""
 HIDDEN_TARGET = b"\nAfter the practice, a grey patch hides the object. **Guess** what is behind it.\n"
+ABSENT_TARGET = b"\nAfter the practice, the box is sometimes empty. Then **guess** what object would be there.\n"
 UNFINISHED = ".unfinished"
 """Marks a folder whose creation was interrupted, which may be written again."""
 
@@ -120,9 +122,8 @@ def create_study(
     study = Study(out, plan)
     files = {out / layout.LIBRARY / name: content for name, content in library.items()}
     files |= {study.practice_picture(index): picture for index, (_, picture) in enumerate(shapes)}
-    _write(
-        study, by_view, files | _metadata(whole.source, out / layout.METADATA) | _default_texts(study), show_progress
-    )
+    files |= _metadata(whole.source, out / layout.METADATA) | _default_texts(study, rows)
+    _write(study, by_view, files, show_progress)
     return study
 
 
@@ -187,13 +188,15 @@ def _metadata(dataset: Path, folder: Path) -> dict[Path, bytes]:
     }
 
 
-def _default_texts(study: Study) -> dict[Path, bytes]:
+def _default_texts(study: Study, rows: Sequence[Row]) -> dict[Path, bytes]:
     templates = resources.files("ocd_benchmarks.study").joinpath("texts")
     kind = study.plan.mode if study.plan.task == "name" else study.plan.task
     sources = {name: name for name in layout.TEXTS} | {"instructions": f"instructions-{kind}"}
     texts = {name: templates.joinpath(f"{source}.md").read_bytes() for name, source in sources.items()}
     if study.plan.views[0].kind == "context":
         texts["instructions"] += HIDDEN_TARGET
+    elif study.plan.task == "name" and not all(row.has_target for row in rows):
+        texts["instructions"] += ABSENT_TARGET
     return {study.text_path(name): text for name, text in texts.items() if not study.text_path(name).exists()}
 
 

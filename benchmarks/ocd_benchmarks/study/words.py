@@ -1,6 +1,7 @@
 """The accepted words of each class, and where they come from."""
 
 import re
+import warnings
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -9,6 +10,7 @@ from pathlib import Path
 from ocd_benchmarks.runs.matching import Matcher, plain, spelling
 from ocd_benchmarks.study.exclusions import Trial
 from ocd_benchmarks.tables import read_table, write_table
+from ocdgen.catalog import catalog
 from ocdgen.errors import OcdError, pick
 
 CATALOG = "catalog (model-labelled)"
@@ -78,25 +80,30 @@ def matcher_for(words: Iterable[Word]) -> Matcher:
 
 
 def read_words(path: Path, classes: Iterable[str]) -> list[Word]:
-    """A CSV of `class_name,word`, such as an edited copy of what `write_words` stored."""
-    words, classes = [], list(classes)
+    """A CSV of `class_name,word`, such as an edited copy of what `write_words` stored.
+
+    It may have been made for a larger dataset, so built-in classes beyond `classes` are passed over.
+    """
+    words, classes = [], set(classes)
     sources = {source.casefold(): source for source in (CATALOG, NAMING, DRY_NAMING, OWN)}
     for row in read_table(path, ["class_name", "word"], ["source", "people"], limit_mb=MAX_WORDS_MB, warn_unread=True):
         name, cell = row.text("class_name"), row.text("word")
         if _GARBLED.search(cell):
             raise row.error(f"{cell!r} looks like text in another encoding. Save the file as CSV UTF-8.")
         try:
-            class_name = pick("class", name, classes)
+            class_name = pick("class", name, [*catalog(), *classes])
         except OcdError as error:
             raise row.error(str(error)) from None
         listed = [word.strip() for word in _BETWEEN_WORDS.split(cell) if spelling(word)]
-        if not listed:
+        if not listed or row.is_missing("word"):
             raise row.error(f"{cell!r} is no word. Write one there, or remove the row.")
-        people = int(row["people"]) if row["people"].isdecimal() else None
+        people = None if row.is_missing("people") else row.integer("people")
         words += [Word(class_name, word, sources.get(row["source"].casefold(), EDITED), people) for word in listed]
     if not words:
         raise OcdError(f"{path} lists no words. Add a row for each class and word.")
-    return words
+    if others := sorted({word.class_name for word in words} - classes):
+        warnings.warn(f"{path}: the dataset has no {', '.join(others)}, so their words are not used.", stacklevel=2)
+    return [word for word in words if word.class_name in classes]
 
 
 def write_words(path: Path, words: Iterable[Word]) -> None:

@@ -5,6 +5,7 @@ import { clickedPoint, nameFields, typedAnswer, yesNoFields, yesOrNo } from "./a
 const { ParameterType } = jsPsychModule;
 export const FORM_PX = 72;
 const SETTLING_FRAMES = 6;
+const LOW_TARGET = 0.55; // Of the picture's height. Beyond it, the question stands above the target and not below.
 
 const nextFrame = () => new Promise((resolve) => requestAnimationFrame(resolve));
 const median = (values) => [...values].sort((a, b) => a - b)[values.length >> 1];
@@ -41,6 +42,7 @@ export class ShowAndAsk {
         <form autocomplete="off">${trial.question ? yesNoFields(trial) : nameFields(trial)}</form>
       </div>`;
     const [stage, form] = [".stage", "form"].map((part) => display.querySelector(part));
+    stage.classList.toggle("low-target", Boolean(trial.box) && trial.box[1] + trial.box[3] / 2 > LOW_TARGET);
     const image_width_px = draw(stage, trial, trial.timing ? 0 : FORM_PX);
     if (!trial.timing) stage.dataset.phase = "naming";
     const measured = trial.timing ? await flash(stage, trial) : {};
