@@ -17,7 +17,7 @@ from ocdgen.files import read_text, write_atomic
 DELIMITERS = ",;\t"
 MAX_TITLE_ROWS = 20
 DEFAULT_LIMIT_MB = 200
-MISSING = frozenset({"", "NA", "<NA>", "N/A", "#N/A", "NaN", "nan", "NULL", "null", "None"})
+MISSING = frozenset({"", "NA", "<NA>", "N/A", "n/a", "#N/A", "NaN", "nan", "NULL", "null", "None"})
 SAMPLE_LENGTH = 1000
 """Characters from which a delimiter is found."""
 

@@ -128,6 +128,12 @@ def test_imagenets_outputs_are_mapped_by_synset(run, words):
     assert words or result.trials.true_score[0] == pytest.approx(0.2 / 0.35, abs=1e-4)
 
 
+def test_only_the_best_scores_give_no_log_probability(run):
+    result = run(lambda images, boxes: [[{"label": "mug", "score": 0.6}, {"label": "pie", "score": 0.3}]] * len(images))
+    assert result.trials.correct.mean() == 0.25 and result.trials.log_probability.isna().all()
+    assert "no score for the true class" in result.info.notes[-1]
+
+
 def test_a_detector_is_scored_as_hit_mislabel_or_miss_with_the_true_classs_score(run):
     def predict(images, boxes):
         answers = []

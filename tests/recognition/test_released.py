@@ -35,6 +35,20 @@ def test_old_runs_are_reported_with_their_numbers(benchmarks, tmp_path, monkeypa
     assert len(read_run(RUNS / "crtnet").arrays["attention"]) == 48
 
 
+@pytest.mark.parametrize(("run", "models"), [("crtnet", 1), ("scored", 2)])
+def test_an_old_networks_runs_on_two_files_stay_one_model(benchmarks, tmp_path, monkeypatch, run, models):
+    """Scored files of one name need not be one model's."""
+    monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda _, file, **options: None)
+    for condition in ("coco", "unrel"):
+        (tmp_path / condition).mkdir()
+        info = json.loads((RUNS / run / "run.json").read_text())
+        (tmp_path / condition / "run.json").write_text(json.dumps(info | {"dataset": {"format": condition}}))
+        trials = pd.read_csv(RUNS / run / "predictions.csv").query("condition == 'normal'")
+        trials.assign(condition=condition, set_id="").to_csv(tmp_path / condition / "predictions.csv", index=False)
+    benchmarks("report", tmp_path / "coco", tmp_path / "unrel", "--out", tmp_path / "report")
+    assert pd.read_csv(tmp_path / "report" / "summary.csv").model.nunique() == models
+
+
 def test_the_same_predictions_score_as_before_in_their_old_folder(benchmarks, tmp_path, no_report):
     out = shutil.copytree(RUNS / "scored", tmp_path / "scored")
     benchmarks("score", "--data", DATASET, "--predictions", RUNS / "mine.csv", "--out", out)

@@ -1,5 +1,6 @@
 """One way in for every kind of model. Only networks need torch."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -36,6 +37,8 @@ def load_adapter(
     if processor and source != "hf":
         raise OcdError("Only Hugging Face models have an image processor. Leave out --processor.")
     if source == "python":
+        if (device, mixed_precision) != ("auto", "no"):
+            warnings.warn("--device and --mixed-precision do not reach your function. Set them there.", stacklevel=2)
         return PythonFunction(model if callable(model) else str(model), data, labels)
     require_extra("models", "torch", "torchvision", "timm", *(["transformers"] if source == "hf" else []))
     from ocd_benchmarks.devices import find_hardware, own_torch_state

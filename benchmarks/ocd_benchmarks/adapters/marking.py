@@ -48,7 +48,19 @@ class Marker:
         answers = [self._mark(target, reply, logits) for target, reply in zip(targets, replies, strict=True)]
         if any(reply.detections is not None for reply in replies):
             return [self._as_miss(answer) if answer.outcome == "no-answer" else answer for answer in answers]
+        if self.lacks_true_scores(targets, replies):
+            return [replace(answer, true_score=None, log_probability=None) for answer in answers]
         return answers
+
+    def lacks_true_scores(self, targets: Sequence[Target], replies: Sequence[Reply]) -> bool:
+        """Whether there are scores, but not always the true class's, as from a model that gives its best five.
+
+        A mean log-probability would then measure the floor that stood in for them, or leave out the worst trials.
+        """
+        return any(reply.scores for reply in replies) and not all(
+            any(target.class_name in self.vocabulary.classes_named(label) for label in reply.scores or ())
+            for target, reply in zip(targets, replies, strict=True)
+        )
 
     def _as_miss(self, answer: Answer) -> Answer:
         """A detector that gives no answer has found nothing, and that trial has a score like any other."""

@@ -17,6 +17,7 @@ from ocd_benchmarks.adapters.names import model_name, split_function
 from ocd_benchmarks.adapters.user_file import UserFile
 from ocd_benchmarks.runs.showing import Shown
 from ocd_benchmarks.runs.targets import TargetSet
+from ocd_benchmarks.runs.vocabulary import Vocabulary
 from ocdgen.errors import OcdError
 
 SHOWN_LENGTH = 80
@@ -47,9 +48,12 @@ class PythonFunction(Adapter):
             self._predict = self._file.function(function)
             self._called, code = f"{path.name}:{function}", self._file.code_hash
         self.labels, self._classes = labels, list(labels or data.indexed or data.classes)
+        self._used = set(filter(Vocabulary(data, labels).classes_named, self._classes))
+        """Of a row of scores only these and the best are kept, since ImageNet's thousand would fill the memory."""
         self._parameters = inspect.signature(getattr(self._predict, "forward", self._predict)).parameters
         self.reads_questions = "questions" in self._parameters
-        self.identity = hashlib.sha256(json.dumps([self._called, code, self._classes]).encode()).hexdigest()[:16]
+        facts = [self._called, code, self._classes, sorted(self._used)]
+        self.identity = hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:16]
         self.details = {"function": self._called}
 
     def answer(self, pictures: Sequence[Shown], questions: Sequence[str]) -> list[Reply]:
@@ -97,7 +101,8 @@ class PythonFunction(Adapter):
         scores: dict[str, float] = {}
         for label, score in zip(self._classes, map(_score, result), strict=True):
             scores[label] = max(score, scores.get(label, score))
-        return Reply(scores=scores)
+        best = max(scores, key=scores.__getitem__)
+        return Reply(scores={label: score for label, score in scores.items() if label in self._used or label == best})
 
     def _label(self, label: Any) -> str:
         """A name, or an index into the classes."""

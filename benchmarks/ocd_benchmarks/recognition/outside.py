@@ -28,6 +28,7 @@ from ocd_benchmarks.runs.vocabulary import Vocabulary
 from ocdgen.errors import OcdError, pick
 
 ZERO_SHOT_MODELS = {"siglip": "google/siglip-base-patch16-224", "clip": "openai/clip-vit-base-patch32"}
+PARTIAL_SCORES = "Some answers have no score for the true class, so there are no log-probabilities. Score every class."
 
 
 def run_outside_model(
@@ -97,7 +98,7 @@ def run_outside_model(
             test,
             answers,
             details=details,
-            notes=unanswered_notes(answers),
+            notes=unanswered_notes(answers) + [PARTIAL_SCORES] * marker.lacks_true_scores(targets, replies),
             choices=vocabulary.choices if all(reply.scores for reply in replies) else None,
             unnamed_classes=vocabulary.unknown,
             identity=adapter.identity,

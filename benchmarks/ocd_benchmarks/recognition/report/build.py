@@ -171,9 +171,9 @@ def _completes(run: Run, other: Run) -> bool:
 
 
 def _naming(run: Run) -> RunInfo:
-    """Version 1 does not record whether a name was given. Its Cut-and-paste runs are named after the authors' files."""
-    by_authors = run.info.version == 1 and _family(run) == "cut-and-paste"
-    return run.info.model_copy(update={"name_given": True}) if by_authors else run.info
+    """Version 1 does not record whether a name was given. It names its own networks, and the authors' result files."""
+    named = run.info.version == 1 and ("architecture" in run.info.details or _family(run) == "cut-and-paste")
+    return run.info.model_copy(update={"name_given": True}) if named else run.info
 
 
 def _provenance(runs: Sequence[Run]) -> list[str]:
