@@ -101,4 +101,5 @@ def _numbers(row: Row, columns: Sequence[str]) -> np.ndarray:
     try:
         return np.array([row.cells[column] for column in columns], dtype=float)
     except ValueError:
-        return np.array([row.number(column) for column in columns])
+        headed = replace(row, cells={f"column {column}": row.cells[column] for column in columns})
+        return np.array([headed.number(heading) for heading in headed.cells])
