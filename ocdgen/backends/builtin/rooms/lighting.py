@@ -20,21 +20,23 @@ from ocdgen.scene import Array, Backdrop, Support, yaw_matrix
 MAX_LIGHTS = 16
 _BEAM_RADIUS_M = 0.6
 """Places this near a downlight's axis need none of their own."""
-_WALL_DISTANCE_M = 0.7
+_BEAM_SPACING_M = 1.05
+"""Downlights any closer would fill in each other's shadows."""
+_WALL_DISTANCE_M = 0.58
 """Nearer to a wall, a downlight would burn it out, and cupboards would shade the worktop."""
-_SPOT_EXPONENT = 5
+_SPOT_EXPONENT = 12
 """A downlight's beam falls off as this power of the cosine."""
 _TARGET_LIGHT = 1.8
 """The direct light that a ball should send to the camera, wherever it is."""
-_LEAST_DOWNLIGHT = 0.6
+_LEAST_DOWNLIGHT = 1.7
 """The irradiance under the weakest downlight, so that it still casts a shadow beside a window."""
-_WINDOW_POWER = 1.5
+_WINDOW_POWER = 0.9
 """For each square metre of glass."""
-_FILL_POWER = 0.19
+_FILL_POWER = 0.09
 """For each square metre of floor: the bulb that would light the room as its lamp and windows do together."""
-_HALL_POWER = 2.0
+_HALL_POWER = 1.6
 _PLACE_PITCH_M = 0.45
-_ABOVE_SUPPORT_M, _FROM_WALL_M = 0.1, 0.35
+_ABOVE_SUPPORT_M, _IN_THE_AIR_M, _FROM_WALL_M = 0.1, 1.1, 0.55
 _VIEW = (0.0, math.sin(math.radians(25)), math.cos(math.radians(25)))
 """From a place to a usual camera, which stands on the place's open side."""
 _BALANCING_ROUNDS = 25
@@ -71,12 +73,12 @@ def light_room(
     """The plan's pieces with their lights set, and the ceiling's fittings."""
     pieces = [_switched_on(piece, ambience) for piece in plan.pieces]
     windows = [light for piece in pieces if piece.name == "window" for light in piece.lights]
-    stands = _stands(supports, backdrops, plan.size[1])
+    stands = _stands(supports, backdrops)
     aims = _aims(plan, stands, MAX_LIGHTS - 1 - sum(len(piece.lights) for piece in pieces))
     lamp = _ceiling_lamp(plan, aims, windows, ambience)
     powers = _balanced_powers(aims, plan.size[1], stands, [*windows, *lamp.lights])
     fitting = decor.downlight_fitting(plan.style)
-    beam = Light((0, -0.018, 0), 1.0, ambience.bulb_color, (0.05, 0.05), spot=True)
+    beam = Light((0, -0.018, 0), 1.0, ambience.bulb_color, (0.04, 0.04), spot=True)
     downlights = [
         Piece("downlight", fitting, lights=(replace(beam, power=float(power)),)).placed(x, plan.size[1], z)
         for (x, _, z), power in zip(aims, powers, strict=True)
@@ -101,10 +103,10 @@ def _importance(support: Support) -> float:
     return 0.3 if is_floor(support.kind) else 1.0
 
 
-def _stands(supports: Sequence[Support], backdrops: Sequence[Backdrop], height: float) -> _Stands:
+def _stands(supports: Sequence[Support], backdrops: Sequence[Backdrop]) -> _Stands:
     """Along the middle of each support, and in the air along each backdrop. Small supports are not outvoted."""
     rows = [(s.center, s.yaw_deg, s.size[0], (_ABOVE_SUPPORT_M, 0.0), _importance(s)) for s in supports]
-    rows += [(b.center, b.yaw_deg, b.width, (height / 2, _FROM_WALL_M), 0.4) for b in backdrops]
+    rows += [(b.center, b.yaw_deg, b.width, (_IN_THE_AIR_M, _FROM_WALL_M), 0.25) for b in backdrops]
     points, views, weights = [], [], []
     for center, yaw_deg, width, (up, ahead), weight in rows:
         turn, count = yaw_matrix(yaw_deg), max(round(width / _PLACE_PITCH_M), 1)
@@ -125,7 +127,7 @@ def _aims(plan: Floorplan, stands: _Stands, count: int) -> Array:
     while len(aims) < count and unlit.any():
         best = ((covers * (1 - 0.3 * distances)) @ unlit * (unlit > 0)).argmax()
         aims.append(np.average(spots, axis=0, weights=covers[best] * unlit))
-        unlit[np.linalg.norm((spots - aims[-1])[:, ::2], axis=1) < _BEAM_RADIUS_M] = 0
+        unlit[np.linalg.norm((spots - aims[-1])[:, ::2], axis=1) < _BEAM_SPACING_M] = 0
         unlit[covers[best]] = 0
     return np.array(aims)
 

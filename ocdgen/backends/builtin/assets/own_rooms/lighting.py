@@ -101,5 +101,5 @@ def _freed(survey: RoomSurvey, lamp: Lamp, caveats: set[str]) -> Light | None:
     light = Light(vector(places[usable.argmax()]), lamp.intensity, lamp.color, _LAMP_SIZE_M, None)
     if lamp.kind != "spot":
         return light
-    caveats.add("its spot lights all have a beam of 60°")
+    caveats.add("its spot lights all have a beam of 40°")
     return replace(light, direction=vector(unit(np.array(lamp.direction))), spot=True)
