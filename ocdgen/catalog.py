@@ -32,10 +32,10 @@ FURNITURE_SUPPORTS = (
 )
 SUPPORTS = (*FURNITURE_SUPPORTS, *(f"floor_{room}" for room in ROOMS))
 LANDMARKS = {
-    "kitchen": ("stove", "kitchentable"),
-    "livingroom": ("sofa",),
+    "kitchen": ("stove", "kitchentable", "kitchencounter"),
+    "livingroom": ("sofa", "tvstand"),
     "bedroom": ("bed",),
-    "bathroom": ("bathroomcounter", "washingmachine"),
+    "bathroom": ("bathroomcounter", "bathtray", "toilet", "washingmachine"),
     "study": ("desk",),
 }
 """The furniture by which each room is known; model-labelled."""

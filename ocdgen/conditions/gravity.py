@@ -13,21 +13,23 @@ from ocdgen.planning.shots import Base, Shot
 from ocdgen.seeding import Rng
 
 PLAIN_LIFT_M = 0.1
-"""Lifts from here up must be plain to see. Smaller ones are doses that may well not be."""
+"""Lifts from here up must be plain to see, but for those below the main one: such doses are meant to be hard."""
 MIN_SHADOW_DEPTH = 0.3
 
 
 class Gravity(Condition):
     name = "gravity"
 
-    def __init__(self, lift_m: float, main: bool) -> None:
+    def __init__(self, lift_m: float, main: bool, plain_from_m: float = PLAIN_LIFT_M) -> None:
         """Every set has the `main` lift, and the others where they fit."""
         self.lift_m, self.required, self.lit_alike = lift_m, main, main
+        self.must_be_plain = lift_m >= plain_from_m
         self.wanted = None if main else preferences.EVERY_DOSE
 
     @classmethod
     def doses(cls, config: Config) -> Sequence[Condition]:
-        return [cls(lift_m, main=lift_m == config.main_lift_m) for lift_m in config.lifts_m]
+        main_m = config.main_lift_m
+        return [cls(lift_m, lift_m == main_m, max(main_m, PLAIN_LIFT_M)) for lift_m in config.lifts_m]
 
     @property
     def variant(self) -> str:
@@ -37,14 +39,14 @@ class Gravity(Condition):
         return lifted(base, self.lift_m)
 
     def check(self, shot: Shot, config: Config) -> None:
-        if self.lift_m >= PLAIN_LIFT_M:
+        if self.must_be_plain:
             require(sightlines.shows_spot_beneath(shot, self.lift_m, config.resolution), "spot beneath out of view")
             check_looks_unsupported(shot, config)
             depth = shot.stage.shadow_depth(shot.placement, shot.camera, config.resolution)
             require(depth is None or depth >= MIN_SHADOW_DEPTH, "shadow too faint")
 
     def unmet(self, shot: Shot, config: Config) -> Iterator[Preference]:
-        if self.required and self.lift_m >= PLAIN_LIFT_M:
+        if self.required and self.must_be_plain:
             yield from unmet_in_the_air(shot, config)
 
     def invariants(self, image: Evidence, others: Others) -> Iterator[str]:

@@ -23,12 +23,23 @@ MASK_SLACK_PX = 1.5
 
 def check_geometry(shot: Shot, config: Config) -> None:
     """The rules for every shot, cheapest first."""
+    check_position(shot, config)
+    check_sight(shot, config)
+
+
+def check_position(shot: Shot, config: Config) -> None:
+    """Target and camera can be where they are."""
     stage, camera = shot.stage, shot.camera
     require(stage.camera_is_free(camera.position), "camera not in free space")
     require(shot.is_whole(config.resolution), "clipped")
     width, height = np.ptp(shot.extent(config.resolution), axis=0)
     _check_size(width, height, config)
     require(not stage.collides(shot.placement, 0.0 if shot.lift_m == 0 else AIR_CLEARANCE_M), "collision")
+
+
+def check_sight(shot: Shot, config: Config) -> None:
+    """Nothing comes between them."""
+    stage, camera = shot.stage, shot.camera
     require(stage.visible_fraction(shot.placement, camera) >= config.min_visible_fraction, "occluded")
 
     distances, _ = stage.cast(camera.position, rays_across_frame(camera, config.resolution, 7))

@@ -51,7 +51,7 @@ class Condition(ABC):
         """Raise `Rejected` if a shot that passed the common checks breaks a rule of this condition."""
 
     def unmet(self, shot: Shot, config: Config) -> Iterator[Preference]:
-        """The preferences that a usable shot misses, cheapest to judge first."""
+        """The preferences that a shot misses, cheapest to judge first. It may yet fail `check`."""
         return iter(())
 
     def confirm(self, shot: Shot, config: Config) -> None:  # noqa: B027

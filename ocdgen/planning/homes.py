@@ -2,25 +2,23 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
-import numpy as np
-
-from ocdgen.backends.interface import require
 from ocdgen.catalog import Home, ObjectClass
+from ocdgen.planning import standing
 from ocdgen.planning.shots import Draft, Place
-from ocdgen.scene import Placement, Thing, yaw_matrix
+from ocdgen.scene import Placement, Thing
 from ocdgen.seeding import Rng, choose, stable_hash
 
 ANY_TURN_DEG = 180.0
-WALL_GAP_M, WALL_TURN_DEG = 0.15, 4.0
-"""How far from the wall behind it, and how far from square to it, a class that stands against one may be."""
-ANCHOR_HEIGHT_M = 0.3
-"""How far above or below the support an anchor may end."""
-SPOTS_DRAWN = 48
-"""At once, round an anchor; the first that is in reach of it is used."""
+COMPANY_REACH_M = 0.8
+"""From a support's edge."""
 
+T = TypeVar("T")
 Kind = tuple[str, str]
 """Of room and of support."""
+Berth = tuple[Place, Thing | None]
+"""A support, and an anchor at it if the home has anchors."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,8 +26,8 @@ class Site:
     """Where one of a class's homes is in one apartment."""
 
     home: Home
-    berths: Sequence[tuple[Place, Thing | None]]
-    """Each support that it has there, with an anchor at that support."""
+    berths: Sequence[Berth]
+    against_wall: bool = False
     origin: Placement | None = None
     """The one spot of an object that is left where its artist put it."""
 
@@ -42,54 +40,29 @@ class Site:
         place, anchor = choose(rng, self.berths)
         if self.origin:
             return place, self.origin
-        against_wall = draft.object_class.against_wall and anchor is not None
-        yaw_deg = place[1].yaw_deg + rng.uniform(-1, 1) * (WALL_TURN_DEG if against_wall else self.home.turn_deg)
-        if anchor is None:
-            return place, draft.stand(place, yaw_deg % 360, rng)
-        placement = draft.stand_at(place, self._spot(draft, place, anchor, yaw_deg, rng), yaw_deg % 360)
-        if against_wall:
-            behind = draft.stage(place[0]).cast(placement.center, -yaw_matrix(yaw_deg)[:, 2])[0][0]
-            require(behind - draft.target.size[2] / 2 <= WALL_GAP_M, "not against a wall")
-        return place, placement
-
-    def _spot(self, draft: Draft, place: Place, anchor: Thing, yaw_deg: float, rng: Rng) -> Sequence[float]:
-        """A point of the support at which the target is where the home says, relative to its anchor."""
-        support = place[1]
-        low, high = draft.span(support, yaw_deg)
-        corners = (np.array([anchor.low, anchor.high]) - support.center) @ yaw_matrix(support.yaw_deg)
-        near, far = np.sort(corners[:, ::2], axis=0)
-        radius = np.divide(support.size, 2) - high
-        if self.home.relation == "on":
-            middle, slack = (near + far) / 2, np.maximum((far - near) / 2 - radius, 0)
-            first, last = middle - slack, middle + slack
-        else:
-            first, last = near - radius - self.home.within_m, far + radius + self.home.within_m
-        first, last = np.maximum(first, low), np.minimum(last, high)
-        require(np.all(first <= last), "no room by its anchor")
-        spots = rng.uniform(first, last, (SPOTS_DRAWN, 2))
-        gaps = np.maximum(np.maximum(near - spots, spots - far) - radius, 0)
-        fits = np.hypot(*gaps.T) <= self.home.within_m
-        if self.home.relation != "on":
-            fits &= gaps.any(axis=1)
-        if self.home.relation == "before":
-            fits &= np.any((near < spots) & (spots < far), axis=1)
-        require(fits.any(), "no room by its anchor")
-        return support.point(*spots[fits.argmax()])
+        stand = standing.against_a_wall if self.against_wall else standing.in_the_open
+        return place, stand(draft, place, self.home, anchor, rng)
 
 
 def homes_for(draft: Draft) -> list[Site]:
-    """The sites at which to try a base, in order. The first is this set's turn among its class's homes."""
-    object_class, config = draft.object_class, draft.config
-    turns = [home for home in object_class.homes for _ in range(home.share)]
-    first = (stable_hash(config.seed, object_class.name, "home") + draft.index) % max(len(turns), 1)
-    homes = list(dict.fromkeys(turns[first:] + turns[:first]))
+    """The sites at which to try a base, in order. The first is this set's turn among its class's homes.
+
+    Where no home is to be found, it is the supports of those homes without their anchors, and then any likely support.
+    """
+    object_class = draft.object_class
+    homes = _homes_in_turn(draft)
+    unanchored = [Home("usual-support", home.rooms, home.supports, turn_deg=ANY_TURN_DEG) for home in homes]
     likely = Home("likely-support", object_class.rooms, object_class.supports, turn_deg=ANY_TURN_DEG)
-    tiers = [homes, [replace(home, anchors=(), turn_deg=ANY_TURN_DEG) for home in homes], [likely]]
-    sites = [[site for home in tier if (site := _site(draft, home)).berths] for tier in tiers]
-    if draft.target.source is None:
-        return next((found for found in sites if found), [])
-    # A simulator's apartments were not dressed for our homes, so every lesser choice stays open there.
-    return [*_as_found(draft, likely), *sites[0], *sites[2]]
+    tiers = [
+        [_site(draft, home, object_class.against_wall) for home in homes],
+        [_site(draft, home, object_class.against_wall) for home in dict.fromkeys(unanchored)],
+        [_site(draft, likely)],
+    ]
+    tiers = [[site for site in tier if site.berths] for tier in tiers]
+    if draft.target.source is None and any(site.home.anchors for site in tiers[0]):
+        return tiers[0]
+    # These rooms were not dressed for our homes, so every lesser choice stays open.
+    return [*_as_found(draft, likely), *(site for tier in tiers for site in tier)]
 
 
 def usual_kinds(object_class: ObjectClass) -> set[Kind]:
@@ -105,35 +78,42 @@ def is_odd_for(object_class: ObjectClass, kind: Kind) -> bool:
     return unlikely or kind in object_class.odd_places
 
 
+def in_turn(draft: Draft, purpose: str, options: Sequence[T]) -> list[T]:
+    """The options, starting at this set's turn, so that a class's sets share them out evenly."""
+    first = (stable_hash(draft.config.seed, draft.object_class.name, purpose) + draft.index) % max(len(options), 1)
+    return [*options[first:], *options[:first]]
+
+
+def _homes_in_turn(draft: Draft) -> list[Home]:
+    shares = [home for home in draft.object_class.homes for _ in range(home.share)]
+    return list(dict.fromkeys(in_turn(draft, "home", shares)))
+
+
 def _as_found(draft: Draft, likely: Home) -> list[Site]:
-    """Where the apartment's artist put the target, and then the likely supports of that room."""
+    """Where the apartment's artist put the target."""
     if (origin := draft.target.origin) is None:
         return []
-    room = next(room for room in draft.rooms if room.name == origin.room)
-    if not _is_allowed(draft, (room, origin.support)):
-        return []
-    nearby = [berth for berth in _site(draft, likely).berths if berth[0][0] is room]
-    found = Site(replace(likely, name="as-found"), [((room, origin.support), None)], origin.placement)
-    return [found, Site(likely, nearby)] if nearby else [found]
+    place = (next(room for room in draft.rooms if room.name == origin.room), origin.support)
+    site = Site(replace(likely, name="as-found"), [(place, None)], origin=origin.placement)
+    return [site] if _is_allowed(draft, place) else []
 
 
-def _site(draft: Draft, home: Home) -> Site:
+def _site(draft: Draft, home: Home, against_wall: bool = False) -> Site:
+    """Of the home's places, only those with company, if any has it."""
     places = [place for place in draft.places(home.rooms, home.supports) if _is_allowed(draft, place)]
-    if not home.anchors:
-        return Site(home, [(place, None) for place in places])
-    return Site(home, [(place, thing) for place in places for thing in place[0].things if _anchors(home, place, thing)])
+    berths: list[Berth] = [(place, None) for place in places]
+    if home.anchors:
+        berths = [(place, thing) for place in places for thing in _things_at(place, home.anchors, home.within_m)]
+    in_company = [berth for berth in berths if _things_at(berth[0], home.company, COMPANY_REACH_M)]
+    return Site(home, in_company or berths, against_wall)
 
 
 def _is_allowed(draft: Draft, place: Place) -> bool:
-    rooms, supports = draft.config.rooms, draft.config.supports
-    return (not rooms or place[0].kind in rooms) and (not supports or place[1].kind in supports)
+    (room, support), config = place, draft.config
+    asked_for = room.kind in (config.rooms or [room.kind]) and support.kind in (config.supports or [support.kind])
+    return asked_for and (room.kind, support.kind) not in draft.object_class.odd_places
 
 
-def _anchors(home: Home, place: Place, thing: Thing) -> bool:
-    """Whether the thing is one of the home's anchors, and within reach of the support."""
-    if thing.name not in home.anchors:
-        return False
-    support = place[1]
-    nearest = np.clip(support.center, thing.low, thing.high)
-    at_its_height = abs(nearest[1] - support.center[1]) <= ANCHOR_HEIGHT_M
-    return bool(at_its_height and support.covers([nearest], -home.within_m)[0])
+def _things_at(place: Place, names: Sequence[str], reach_m: float) -> list[Thing]:
+    room, support = place
+    return [thing for thing in room.things if thing.name in names and standing.is_at(support, thing, reach_m)]

@@ -8,6 +8,7 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 from ocdgen.backends.interface import Backend, Quality, Rejected, require
 from ocdgen.config import Config
@@ -17,9 +18,14 @@ from ocdgen.planning.homes import homes_for
 from ocdgen.planning.job import INSTANCES, Job
 from ocdgen.planning.pictures import Darkroom, Picture
 from ocdgen.planning.preferences import LIKE_CONTRAST, LIKE_LIGHT, STANDS_OUT, Preference, cost
-from ocdgen.planning.search import Option, Search, View, complete, proposals
+from ocdgen.planning.ranking import best_first
+from ocdgen.planning.search import Option, Search, View, complete, judge, proposals
 from ocdgen.planning.shots import Base, Draft
 
+VIEWS_COMPLETED, VIEWS_COMPARED = 60, 4
+"""The best views of a home for which misplaced shots are sought, and how many with such shots are compared."""
+TOLERATED_COST = 5
+"""If a view's misplaced shots add no more than this, no other view is tried."""
 CANDIDATES_DRAWN = 4
 """For each instance: if so many candidates fail as pictures, the instance is given up."""
 TAKES, TAKES_FOR_LIGHT = 6, 2
@@ -41,8 +47,8 @@ class PlannedSet:
 
 
 class Planner:
-    views_compared = 48
-    """Usable views of a home, of which the best is drawn. A view that meets every preference is drawn at once."""
+    patience = 6
+    """Views of a home to try for each point of cost that is conceded."""
 
     def __init__(
         self,
@@ -76,16 +82,10 @@ class Planner:
             yield ([view] for view in search.views(site))
 
     def _candidates(self, redraw: int) -> Iterator[Candidate]:
-        """The best of each batch of views. A home is left only when it has no view to offer."""
+        """The best of each few views. A home is left only when it has no view to offer."""
         for views in self._views_by_home(redraw):
-            best: Candidate = ()
-            for count, candidate in enumerate(views, 1):
-                if complete(candidate, to_beat=_cost(best)):
-                    best = candidate
-                if best and (_cost(best) == 0 or count % self.views_compared == 0):
-                    yield best
-                    best = ()
-            if best:
+            shortlist = islice(best_first(((each, judge(each)) for each in views), self.patience), VIEWS_COMPLETED)
+            while best := _best_completed(shortlist):
                 yield best
 
     def _first_that_draws(self, candidates: Iterable[Candidate]) -> list[PlannedSet]:
@@ -150,6 +150,20 @@ class Planner:
         if not takes:
             raise fault
         return min(takes, key=lambda take: cost(take[1]))
+
+
+def _best_completed(shortlist: Iterator[Candidate]) -> Candidate:
+    """Of the first candidate that can be completed and the few after it; empty if there is none."""
+    best: Candidate = ()
+    compared = 0
+    for candidate in shortlist:
+        before = _cost(candidate)
+        if complete(candidate, to_beat=_cost(best)):
+            best = candidate
+        compared += bool(best)
+        if compared == VIEWS_COMPARED or _cost(best) <= before + TOLERATED_COST:
+            break
+    return best
 
 
 def _options(view: View, base: Base, condition: Condition) -> Iterator[Option]:

@@ -11,14 +11,15 @@ class Preference:
     weight: int
 
 
-READS_AS_LIFTED = Preference("seen against a level surface", 12)
-STANDS_OUT = Preference("nearly too faint", 10)
-LIKE_LIGHT = Preference("lit differently", 10)
-LIKE_CONTRAST = Preference("contrast differs", 8)
-CLEAR_GLASS = Preference("clutter shows through it", 12)
-PLAIN_BACKGROUND = Preference("seen against clutter", 5)
-SIZE_BIN = Preference("not in the small size bin", 5)
-SHOWS_ITS_ROOM = Preference("too little context", 4)
+READS_AS_LIFTED = Preference("seen against a level surface", 36)
+STANDS_OUT = Preference("nearly too faint", 24)
+CLEAR_GLASS = Preference("clutter shows through it", 20)
+LIKE_LIGHT = Preference("lit differently", 16)
+PLAIN_BACKGROUND = Preference("seen against clutter", 16)
+LIKE_CONTRAST = Preference("contrast differs", 14)
+SIZE_BIN = Preference("not in the small size bin", 10)
+SHOWS_ITS_ROOM = Preference("too little context", 8)
+ITS_TURN = Preference("not on the kind of support whose turn it was", 5)
 EVERY_DOSE = Preference("does not fit", 2)
 
 

@@ -3,41 +3,48 @@
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from itertools import chain, islice
+from itertools import chain
 
 from ocdgen.backends.interface import Rejected
 from ocdgen.planning import light, preferences
-from ocdgen.planning.checks import check_geometry
+from ocdgen.planning.checks import check_position, check_sight
 from ocdgen.planning.condition import Condition
 from ocdgen.planning.homes import Site
 from ocdgen.planning.job import Job
 from ocdgen.planning.preferences import Preference, cost
+from ocdgen.planning.ranking import Judgement, best_first
 from ocdgen.planning.shots import Base, Draft, Shot
 from ocdgen.planning.viewpoints import Viewpoint, draw_spot
 from ocdgen.scene import Target
 from ocdgen.seeding import Rng, stream
 
-SMALL_VIEWS, SMALL_ATTEMPT_SHARE = 24, 0.4
+SMALL_VIEWS, SMALL_ATTEMPT_SHARE = 48, 0.4
 """A set that aims for the small size bin also tries nearer views after so many, or after this share of its attempts."""
 ATTEMPTS_PER_SPOT = 150
 """An off-centre target keeps its spot in the frame for so long, or it would drift to the easy middle."""
-OPTIONS_COMPARED = 12
-"""Usable shots of one condition for one base, of which the best is kept."""
+SHOT_PATIENCE = 3
+"""Proposals of one condition for one base, for each point of cost that is conceded."""
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Option:
-    """A shot that meets every requirement, and the preferences that it does not meet."""
+    """A shot for one condition, and the preferences that it has been found to miss."""
 
     shot: Shot | None
     """None where an optional image does not fit."""
     unmet: tuple[Preference, ...] = ()
 
+    def noting(self, missed: Judgement) -> Judgement:
+        for preference in missed:
+            self.unmet += (preference,)
+            yield preference
+
 
 @dataclass(frozen=True, eq=False)
 class View:
-    """A usable base, and the search that found it."""
+    """A base, and the search that found it."""
 
     search: "Search"
     base: Base
@@ -50,6 +57,9 @@ class View:
     @property
     def cost(self) -> int:
         return cost(chain(self.unmet, *(option.unmet for option in self.options.values())))
+
+    def stream(self, condition: Condition) -> Rng:
+        return self.search.stream(*self.key, condition.variant)
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,7 +80,7 @@ class Search:
         return stream(self.draft.config.seed, self.job.id, self.redraw, *purpose)
 
     def views(self, site: Site, also_showing: Sequence[Target] = ()) -> Iterator[View]:
-        """Bases at a home that meet the common requirements, from at most `max_attempts` proposals."""
+        """Bases at a home where target and camera can be, from at most `max_attempts` proposals."""
         config, training = self.draft.config, self.job.split != "test"
         targets, found = (self.draft.target, *also_showing), 0
         wants_small = self.job.small and Viewpoint(targets, config, small=True).can_be_small()
@@ -78,12 +88,13 @@ class Search:
         for attempt in range(config.max_attempts):
             if attempt % ATTEMPTS_PER_SPOT == 0:
                 spot = draw_spot(config, training, rng)
-            small = wants_small and found < SMALL_VIEWS and attempt < SMALL_ATTEMPT_SHARE * config.max_attempts
+            only_small = found < SMALL_VIEWS and attempt < SMALL_ATTEMPT_SHARE * config.max_attempts
+            small = wants_small and (only_small or attempt % 2 == 0)
             try:
                 (room, support), placement = site.stand(self.draft, rng)
                 camera = Viewpoint(targets, config, small, training, spot).camera(room, placement, rng)
                 shot = Shot(self.draft.stage(room), placement, camera, support.kind)
-                check_geometry(shot, config)
+                check_position(shot, config)
             except Rejected as reason:
                 self.rejections[f"normal: {reason}"] += 1
                 continue
@@ -93,61 +104,107 @@ class Search:
 
     def best_option(self, condition: Condition, base: Base, rng: Rng, allowance: float = math.inf) -> Option | None:
         """The best of a bounded number of shots. None if no usable one costs less than `allowance`."""
-        best = None
-        for shot in islice(self._usable_shots(condition, base, rng), OPTIONS_COMPARED):
-            if (unmet := _within(self._unmet(condition, shot, base), allowance)) is not None:
-                best, allowance = Option(shot, unmet), cost(unmet)
-            if allowance <= 0:
-                break
-        return best
 
-    def _usable_shots(self, condition: Condition, base: Base, rng: Rng) -> Iterator[Shot]:
-        settled, config = base.settled.get(condition.variant), self.draft.config
-        for _ in range(proposals(condition, base.settled)):
-            try:
-                shot = settled or condition.propose(base, rng)
-                if shot is not base.shot:
-                    check_geometry(shot, config)
-                condition.check(shot, config)
-            except Rejected as reason:
-                self.rejections[f"{condition.variant}: {reason}"] += 1
-            else:
-                yield shot
+        def judged() -> Iterator[tuple[Option, Judgement]]:
+            for _ in range(proposals(condition, base.settled)):
+                with suppress(Rejected):
+                    trial = Trial.of(self, condition, base, rng)
+                    yield trial.option, trial.in_full()
 
-    def _unmet(self, condition: Condition, shot: Shot, base: Base) -> Iterator[Preference]:
-        config = self.draft.config
-        yield from condition.unmet(shot, config)
-        if condition.lit_alike and self.job.split == "test":
-            yield from light.forecast_unmet(shot, base.shot, config.min_contrast)
+        return next(best_first(judged(), SHOT_PATIENCE, allowance), None)
+
+    @contextmanager
+    def counting(self, condition: Condition) -> Iterator[None]:
+        try:
+            yield
+        except Rejected as reason:
+            self.rejections[f"{condition.variant}: {reason}"] += 1
+            raise
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """The judging of one shot, in three rounds of rising cost."""
+
+    search: Search
+    condition: Condition
+    base: Base
+    shot: Shot
+    option: Option
+
+    @classmethod
+    def of(cls, search: Search, condition: Condition, base: Base, rng: Rng) -> "Trial":
+        with search.counting(condition):
+            shot = base.settled.get(condition.variant) or condition.propose(base, rng)
+            if shot is not base.shot:
+                check_position(shot, search.draft.config)
+        return cls(search, condition, base, shot, Option(shot))
+
+    def in_full(self) -> Judgement:
+        yield from self.at_first_sight()
+        self.by_rule()
+        yield from self.by_light()
+
+    def at_first_sight(self) -> Judgement:
+        yield from self.option.noting(self.condition.unmet(self.shot, self.search.draft.config))
+
+    def by_rule(self) -> None:
+        """The base's sight is checked once, as `normal`'s, however many conditions show it."""
+        config = self.search.draft.config
+        with self.search.counting(self.condition):
+            if self.shot is not self.base.shot or self.condition is self.search.conditions[0]:
+                check_sight(self.shot, config)
+            self.condition.check(self.shot, config)
+
+    def by_light(self) -> Judgement:
+        config = self.search.draft.config
+        if self.condition.lit_alike and self.search.job.split == "test":
+            yield from self.option.noting(light.forecast_unmet(self.shot, self.base.shot, config.min_contrast))
 
 
 def proposals(condition: Condition, settled: Mapping[str, Shot]) -> int:
     return 1 if condition.variant in settled else condition.attempts
 
 
+def judge(views: Sequence[View]) -> Judgement:
+    """Judge views that stand or fall together by the images that follow from their bases with no further choice."""
+    steps, trials = _steps(views, random=False), []
+    for view in views:
+        yield from view.unmet
+    for view, condition in steps:
+        if condition.required:
+            trials.append(Trial.of(view.search, condition, view.base, view.stream(condition)))
+            view.options[condition] = trials[-1].option
+            yield from trials[-1].at_first_sight()
+    for trial in trials:
+        trial.by_rule()
+    for trial in trials:
+        yield from trial.by_light()
+    for view, condition in steps:
+        if not condition.required:
+            view.options[condition] = _option_or_gap(view, condition)
+            yield from view.options[condition].unmet
+
+
 def complete(views: Sequence[View], to_beat: float) -> bool:
-    """Choose a shot for each deciding condition of views that stand or fall together.
+    """Choose the other shots of judged views: those whose proposals are random.
 
     False as soon as a required image is impossible, or their unmet preferences cost as much as `to_beat`.
     """
-    steps = [(view, condition) for view in views for condition in view.search.deciding]
-    for view, condition in sorted(steps, key=lambda step: proposals(step[1], step[0].base.settled)):
+    for view, condition in _steps(views, random=True):
         if (allowance := to_beat - sum(each.cost for each in views)) <= 0:
             return False
-        option = view.search.best_option(
-            condition, view.base, view.search.stream(*view.key, condition.variant), allowance
-        )
-        if option is None and condition.required:
+        view.options[condition] = _option_or_gap(view, condition, allowance)
+        if condition.required and view.options[condition].shot is None:
             return False
-        view.options[condition] = option or Option(None, (condition.wanted,) if condition.wanted else ())
     return sum(view.cost for view in views) < to_beat
 
 
-def _within(unmet: Iterator[Preference], allowance: float) -> tuple[Preference, ...] | None:
-    """All of `unmet`, or None as soon as they cost as much as `allowance`, which spares judging the rest."""
-    found: tuple[Preference, ...] = ()
-    for preference in unmet:
-        found += (preference,)
-        if cost(found) >= allowance:
-            return None
-    return found
+def _steps(views: Sequence[View], random: bool) -> list[tuple[View, Condition]]:
+    steps = ((view, condition) for view in views for condition in view.search.deciding)
+    return [(view, condition) for view, condition in steps if (proposals(condition, view.base.settled) > 1) == random]
+
+
+def _option_or_gap(view: View, condition: Condition, allowance: float = math.inf) -> Option:
+    option = view.search.best_option(condition, view.base, view.stream(condition), allowance)
+    return option or Option(None, (condition.wanted,) if condition.wanted else ())

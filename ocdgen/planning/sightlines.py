@@ -18,7 +18,7 @@ BAND_SHARE, BAND_PX = 0.3, (12, 28)
 """The band round a target's base reaches this share of its height each way, within limits at the nominal width."""
 EDGE_SHARES = (0.15, 0.9)
 """A level surface that fills between these shares of the band has its edge there."""
-MAX_LEVEL_SHARE = 0.3
+MAX_LEVEL_SHARE = EDGE_SHARES[0]
 """Of the band: with more of it level, a lifted target seems to lie on what is behind."""
 LEDGE_REACH_PX, MIN_LEDGE_COLUMNS = 6, 2
 """How near to a target's lowest point a ledge seems to touch it, and in how many of five columns."""

@@ -8,7 +8,7 @@ import numpy as np
 
 from ocdgen.backends.interface import Rejected, require
 from ocdgen.catalog import ObjectClass
-from ocdgen.planning.checks import check_geometry
+from ocdgen.planning.checks import check_position
 from ocdgen.planning.homes import Kind, Site, homes_for, is_odd_for
 from ocdgen.planning.planner import Candidate, Planner
 from ocdgen.planning.search import Search, View
@@ -26,7 +26,7 @@ MAX_SLIP_M = 0.0003
 class SwapPlanner(Planner):
     """Plans `job` and `job.partner` together. Both are seen from one offset, and stand at the same two spots."""
 
-    views_compared = 160
+    patience = 12
 
     def _views_by_home(self, redraw: int) -> Iterator[Iterable[Candidate]]:
         one, other = self._job.members
@@ -81,7 +81,7 @@ def _swap(base: Base, partner: Search, partner_home: Site, rng: Rng) -> tuple[Ba
     away = base.moved_to(there[0], _in_place_of(base, there, partner_at_home), there[1].kind)
     partner_shot = Shot(partner.draft.stage(there[0]), partner_at_home, away.camera, there[1].kind)
     partner_base = Base(partner.draft, partner_shot, there[1], partner_home.name)
-    check_geometry(partner_shot, partner.draft.config)
+    check_position(partner_shot, partner.draft.config)
 
     partner_away = partner_base.moved_to(here[0], _in_place_of(partner_base, here, base.shot.placement), here[1].kind)
     slip = np.subtract(partner_away.camera.position, base.shot.camera.position)

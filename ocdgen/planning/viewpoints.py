@@ -26,6 +26,8 @@ MAX_EYE_HEIGHT_M = 2.05
 CENTRE = (0.0, 0.0)
 OFF_CENTRE_REACH, TRAINING_REACH = 0.8, 0.45
 """How far a target's centre may lie from the middle of the frame, as a share of the way to its edge."""
+UPWARD_REACH, MAX_PITCH_DEG = 0.55, 42
+"""A target high in the frame tips the camera down. Beyond these, it would show the floor and cut off the home."""
 _PROBE_DISTANCE_M, _PROBE_ANGLE_DEG = 2.0, 25
 
 
@@ -46,6 +48,9 @@ class Viewpoint:
         lowest, highest = TRAINING_ELEVATION_DEG if self.training else ELEVATION_DEG
         if any(target.size[1] < FLAT_SHARE * max(target.size) for target in self.targets):
             lowest = FLAT_MIN_ELEVATION_DEG
+        if self.spot[1] < 0:
+            above_axis_deg = math.degrees(math.atan(-self.spot[1] * math.tan(math.radians(FOV_Y_DEG) / 2)))
+            highest = max(min(highest, max(highest, MAX_PITCH_DEG) - above_axis_deg), lowest)
         bearing = placement.yaw_deg + rng.uniform(-1, 1) * min(target.max_turn_deg for target in self.targets)
         direction = _direction(bearing, rng.uniform(lowest, highest))
         rise = np.mean([target.size[1] for target in self.targets]) - self.targets[0].size[1]
@@ -99,7 +104,7 @@ def draw_spot(config: Config, training: bool, rng: Rng) -> tuple[float, float]:
         reach = TRAINING_REACH * rng.random() ** 0.5
     else:
         return CENTRE
-    return reach * rng.uniform(-1, 1), reach * rng.uniform(-1, 1)
+    return reach * rng.uniform(-1, 1), rng.uniform(-min(reach, UPWARD_REACH), reach)
 
 
 def line_of_sight(towards: Array, spot: tuple[float, float], resolution: Resolution) -> Array:
