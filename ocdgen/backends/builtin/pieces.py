@@ -22,7 +22,7 @@ class Light:
     direction: Vector | None = (0.0, -1.0, 0.0)
     """None for a bulb, which shines every way."""
     spot: bool = False
-    """A downlight's beam, which has half its strength 30° off the axis."""
+    """A downlight's beam, which has half its strength 20° off the axis."""
 
 
 @dataclass(frozen=True, eq=False)
