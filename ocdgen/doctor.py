@@ -21,7 +21,7 @@ MODEL_LIBRARIES = ("torch", "torchvision", "timm", "transformers")
 
 
 @dataclass(frozen=True)
-class Finding:
+class Diagnosis:
     status: Literal["ok", "no", "FAIL"]
     """`no` is for something optional."""
     subject: str
@@ -36,7 +36,7 @@ def diagnose(
     *,
     simulator_url: str | list[str] | tuple[str, ...] | None = None,
     simulator_exe: str | Path | None = None,
-) -> Iterator[Finding]:
+) -> Iterator[Diagnosis]:
     """Yield a finding for each check as it ends. A simulator's test picture is added to the folder `out`."""
     checks = {
         "ocdgen": lambda: f"{__version__} in {Path(__file__).parent}",
@@ -53,18 +53,18 @@ def diagnose(
     if simulator_url or simulator_exe:
         yield from _simulator_findings(Path(out), simulator_url, simulator_exe)
     else:
-        yield Finding("no", "simulator", "none given; only --backend virtualhome needs one")
+        yield Diagnosis("no", "simulator", "none given; only --backend virtualhome needs one")
 
 
 def _simulator_findings(
     out: Path, url: str | list[str] | tuple[str, ...] | None, executable: str | Path | None
-) -> Iterator[Finding]:
+) -> Iterator[Diagnosis]:
     from ocdgen.backends.connection import Connection
-    from ocdgen.backends.virtualhome.trials import Trials
+    from ocdgen.backends.virtualhome.trials import PlayerChecks
 
     connection = Connection.of(url, executable)
     for number in range(len(connection.urls) or 1):
-        trials = Trials(connection.for_worker(number), out)
+        trials = PlayerChecks(connection.for_worker(number), out)
         try:
             for subject, check in trials.checks().items():
                 finding = _finding(subject, check)
@@ -75,13 +75,13 @@ def _simulator_findings(
             trials.close()
 
 
-def _finding(subject: str, check: Callable[[], str]) -> Finding:
+def _finding(subject: str, check: Callable[[], str]) -> Diagnosis:
     try:
-        return Finding("ok", subject, check())
+        return Diagnosis("ok", subject, check())
     except Absent as absence:
-        return Finding("no", subject, str(absence))
+        return Diagnosis("no", subject, str(absence))
     except Exception as error:  # A report is most needed when something unforeseen breaks.
-        return Finding("FAIL", subject, str(error) if isinstance(error, OcdError) else repr(error))
+        return Diagnosis("FAIL", subject, str(error) if isinstance(error, OcdError) else repr(error))
 
 
 def _machine() -> str:

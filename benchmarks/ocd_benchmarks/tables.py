@@ -30,7 +30,7 @@ _MAYBE_THOUSANDS = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
 
 
 @dataclass(frozen=True, slots=True)
-class Row:
+class TableRow:
     """One row of a table. `row[column]` is its trimmed text; `cells` holds the columns that the file has."""
 
     path: Path
@@ -84,7 +84,7 @@ def read_table(
     *,
     limit_mb: float = DEFAULT_LIMIT_MB,
     warn_unread: bool = False,
-) -> list[Row]:
+) -> list[TableRow]:
     """The rows of a CSV file that has the `required` columns. Others are ignored, or named with `warn_unread`.
 
     Commas, semicolons and tabs all separate. Header names match whatever their letter case, spaces, hyphens
@@ -101,7 +101,7 @@ def read_table(
         if header.is_repeated_by(cells):
             continue
         values = {name: _restore(cells[i]) if i < len(cells) else "" for name, i in header.columns.items()}
-        row = Row(path, line, values, delimiter)
+        row = TableRow(path, line, values, delimiter)
         if any(cells[header.width :]):
             raise row.error(
                 f"the row has {len(cells)} cells and the header names {header.width}. "
@@ -111,12 +111,12 @@ def read_table(
     return rows
 
 
-def read_records(path: Path, *, limit_mb: float = DEFAULT_LIMIT_MB) -> Iterator[Row]:
+def read_records(path: Path, *, limit_mb: float = DEFAULT_LIMIT_MB) -> Iterator[TableRow]:
     """Every non-blank row of a CSV file whose columns have no fixed names. They are called "1", "2" and so on."""
     text, declared = _read(path, limit_mb)
     delimiter = declared or _find_delimiter("".join(line for _, line in _first_lines(text)))
     for line, cells in _records(path, text, delimiter, after_line=0):
-        yield Row(path, line, {str(number): _restore(cell) for number, cell in enumerate(cells, 1)}, delimiter)
+        yield TableRow(path, line, {str(number): _restore(cell) for number, cell in enumerate(cells, 1)}, delimiter)
 
 
 def write_table(path: Path, columns: Sequence[str], rows: Iterable[Mapping[str, object]]) -> None:

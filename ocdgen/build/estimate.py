@@ -29,7 +29,7 @@ REFERENCE_TRIAL_HEIGHT = 64
 
 
 @dataclass(frozen=True)
-class Estimate:
+class BuildEstimate:
     """What a build would take on this machine."""
 
     classes: int
@@ -48,7 +48,7 @@ def estimate(
     simulator_url: Urls = None,
     simulator_exe: str | Path | None = None,
     **settings: Any,
-) -> Estimate:
+) -> BuildEstimate:
     """Predict `build_dataset` with the same arguments. Takes some seconds, and writes nothing."""
     resolved = resolve_config(config, **settings)
     fast = resolved.model_copy(update={"quality": "fast"})
@@ -82,7 +82,7 @@ def estimate(
 
     seconds = START_UP_S + seconds / min(workers, loky.cpu_count())
     classes = {member.class_name for job in jobs for member in job.members}
-    return Estimate(len(classes), sets["test"], images, workers, seconds, round(disk))
+    return BuildEstimate(len(classes), sets["test"], images, workers, seconds, round(disk))
 
 
 def _set_up_seconds(backend: Backend, job: Job) -> float:

@@ -4,7 +4,7 @@ import shutil
 from collections import Counter
 from pathlib import Path
 
-from ocdgen.build.estimate import Estimate
+from ocdgen.build.estimate import BuildEstimate
 from ocdgen.dataset.format import GALLERY, MANIFEST
 from ocdgen.dataset.reader import Dataset
 
@@ -41,7 +41,7 @@ def describe_dataset(dataset: Dataset) -> str:
     return "\n".join([*lines, f"Gallery: {(dataset.folder / GALLERY).resolve()}"])
 
 
-def describe_estimate(estimate: Estimate, out: Path) -> str:
+def describe_estimate(estimate: BuildEstimate, out: Path) -> str:
     lines = [f"Classes: {estimate.classes}"]
     for split, count in estimate.images.items():
         amount = f"{estimate.sets:,} matched sets, up to {count:,}" if split == "test" else f"{count:,}"

@@ -10,12 +10,12 @@ from threading import Thread
 
 import uvicorn
 
-from ocd_benchmarks.study.documents import Document
-from ocd_benchmarks.study.messages import Answer, Join
+from ocd_benchmarks.study.documents import RenderedText
+from ocd_benchmarks.study.messages import Join, TrialAnswer
 from ocd_benchmarks.study.serve import open_site
 from ocd_benchmarks.study.store import Store
 
-CONSENT = Document("consent", "<p>consent</p>")
+CONSENT = RenderedText("consent", "<p>consent</p>")
 MEASURES = {
     "response_ms": 900,
     "exposure_ms": 200,
@@ -50,7 +50,7 @@ def take_part(study, name, say=None, *, trials=None, scripted=False, link=None, 
         for position, image in enumerate(person.image_ids[:trials]):
             row = study.rows[image]
             text = (say and say(position, row)) or right_word(study, row)
-            store.record(person, Answer(**answer_body(position, text, **measures(position))))
+            store.record(person, TrialAnswer(**answer_body(position, text, **measures(position))))
     return person
 
 

@@ -15,7 +15,7 @@ from starlette.testclient import TestClient
 from ocd_benchmarks.cli import main
 from ocd_benchmarks.study.documents import read_document
 from ocd_benchmarks.study.marking import stored_sessions
-from ocd_benchmarks.study.messages import Answer, Join
+from ocd_benchmarks.study.messages import Join, TrialAnswer
 from ocd_benchmarks.study.serve import open_site, serve_study
 from ocd_benchmarks.study.store import Store
 from ocdgen.errors import OcdError
@@ -123,7 +123,7 @@ def test_lists_stay_balanced_despite_drop_outs_and_previews(study):
             name = f"preview{number}" if number % 5 == 0 else f"p{number}"
             person = store.join(token_of(name), Join(participant=name, scripted=False), CONSENT, abandon_minutes=30)
             for position in range(2 if number % 3 == 0 and number < 34 else 6):
-                store.record(person, Answer(**answer_body(position, "mug")))
+                store.record(person, TrialAnswer(**answer_body(position, "mug")))
         people = [person for person, _ in store.sessions() if person.finished_at and not person.dry_run]
     assert sorted(Counter(person.list_number for person in people).values()) == [3, 4, 4, 4, 4, 4]
     assert all(sorted(p.image_ids) == sorted(study.plan.lists[p.list_number]) for p in people)

@@ -12,7 +12,7 @@ import ocdgen
 from ocdgen.backends import Connection, open_backend
 from ocdgen.backends.interface import Rejected
 from ocdgen.backends.virtualhome import coordinates
-from ocdgen.backends.virtualhome.boxes import Box, Boxes, Prism
+from ocdgen.backends.virtualhome.boxes import Boxes, Cuboid, Prism
 from ocdgen.backends.virtualhome.floorplan import FloorPlan
 from ocdgen.backends.virtualhome.graph import Graph
 from ocdgen.scene import Camera, Placement, yaw_matrix
@@ -67,7 +67,7 @@ def test_a_leaning_object_stands_up_and_faces_its_yaw(yaw, order, signs, lean):
 
 @given(points, sizes, sizes, yaws)
 def test_box_overlap_agrees_with_sampled_points(center, size, other_size, yaw):
-    solid, lattice = Box.around(np.zeros(3), size), np.mgrid[-1:1:15j, -1:1:15j, -1:1:15j].reshape(3, -1).T
+    solid, lattice = Cuboid.around(np.zeros(3), size), np.mgrid[-1:1:15j, -1:1:15j, -1:1:15j].reshape(3, -1).T
     samples = (lattice * other_size / 2) @ yaw_matrix(yaw).T + np.divide(center, 3)
     if Boxes([solid]).overlapping(Prism(samples, yaw))[0]:
         assert solid.grown(0.15).holds(samples).any()
@@ -77,9 +77,9 @@ def test_box_overlap_agrees_with_sampled_points(center, size, other_size, yaw):
 
 @given(sizes, yaws, st.floats(-2, 2))
 def test_a_ray_stops_on_the_face_of_the_nearer_box(size, bearing, rise):
-    near, origin = Box.around(np.zeros(3), size), yaw_matrix(bearing) @ (0, rise, 4)
+    near, origin = Cuboid.around(np.zeros(3), size), yaw_matrix(bearing) @ (0, rise, 4)
     way = -origin / np.linalg.norm(origin)
-    distances, normals = Boxes([Box.around(-origin, size), near]).cast(np.array([origin] * 2), np.array([way, -way]))
+    distances, normals = Boxes([Cuboid.around(-origin, size), near]).cast(np.array([origin] * 2), np.array([way, -way]))
     assert (origin + distances[0] * way) @ normals[0] == pytest.approx(np.abs(normals[0]) @ size / 2)
     assert distances[1] == np.inf
 

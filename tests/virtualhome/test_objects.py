@@ -10,7 +10,7 @@ import ocdgen
 from ocdgen.backends import Connection, open_backend
 from ocdgen.backends.virtualhome.coordinates import from_unity
 from ocdgen.backends.virtualhome.graph import Graph
-from ocdgen.backends.virtualhome.objects import Subject, Unusable, to_clear
+from ocdgen.backends.virtualhome.objects import Specimen, Unusable, to_clear
 from ocdgen.measures import mask_box
 from ocdgen.scene import Camera, vector, yaw_matrix
 from tests.virtualhome.standin.flat import flat_graph
@@ -137,13 +137,13 @@ def test_an_object_that_cannot_be_shown_gives_way_to_the_next(fault):
 def test_what_is_taken_out_for_a_target():
     graph = Graph(flat_graph())
     (plate,), (on_it, beside_it), (mug, other_mug) = (graph.of_class(name) for name in ("plate", "cupcake", "mug"))
-    assert to_clear(graph, Subject("mug", mug.id), True) == {other_mug.id}
-    assert to_clear(graph, Subject("mug", mug.id, without=("plate",)), True) == {other_mug.id, plate.id, on_it.id}
-    assert to_clear(graph, Subject("plate", plate.id), True) == {on_it.id}
-    assert to_clear(graph, Subject("milkshake"), True) == {graph.of_class("wineglass")[0].id}  # A look-alike.
-    assert to_clear(graph, Subject("cupcake", beside_it.id), False) == {on_it.id}
+    assert to_clear(graph, Specimen("mug", mug.id), True) == {other_mug.id}
+    assert to_clear(graph, Specimen("mug", mug.id, without=("plate",)), True) == {other_mug.id, plate.id, on_it.id}
+    assert to_clear(graph, Specimen("plate", plate.id), True) == {on_it.id}
+    assert to_clear(graph, Specimen("milkshake"), True) == {graph.of_class("wineglass")[0].id}  # A look-alike.
+    assert to_clear(graph, Specimen("cupcake", beside_it.id), False) == {on_it.id}
     with pytest.raises(Unusable, match="cannot tell"):
-        to_clear(graph, Subject("cupcake", on_it.id), False)
+        to_clear(graph, Specimen("cupcake", on_it.id), False)
 
 
 def test_a_class_comes_from_the_apartments_that_hold_it():

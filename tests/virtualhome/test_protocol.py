@@ -16,7 +16,7 @@ from ocdgen.backends.interface import Rejected
 from ocdgen.backends.virtualhome.client import Client, SimulatorFault
 from ocdgen.backends.virtualhome.coordinates import quaternion
 from ocdgen.backends.virtualhome.graph import Graph
-from ocdgen.backends.virtualhome.loaded import Pose
+from ocdgen.backends.virtualhome.loaded import PivotPose
 from ocdgen.backends.virtualhome.probes import trial_subject
 from ocdgen.backends.virtualhome.simulator import Simulator
 from ocdgen.errors import OcdError
@@ -169,7 +169,7 @@ def test_what_would_be_fatal_is_never_sent():
         for fatal in (lambda c: c.load_environment(50), lambda c: c.update_camera(-1, POSITION, ROTATION, 60)):
             with pytest.raises(ValueError, match="would hang"):
                 fatal(simulator.client)
-        outside = Pose(np.array([0.0, 9, 0]), np.array([0.0, 9, 0]))
+        outside = PivotPose(np.array([0.0, 9, 0]), np.array([0.0, 9, 0]))
         with pytest.raises(Rejected, match="outside every room"):
             simulator.run(0, trial_subject(simulator), lambda loaded: loaded.move(outside))
         assert server.player.fatal is None

@@ -15,7 +15,7 @@ from ocd_benchmarks.runs.answer_files import read_answer_rows
 from ocd_benchmarks.runs.exporting import write_pictures
 from ocd_benchmarks.runs.format import Kind
 from ocd_benchmarks.runs.targets import Paths, TargetSet, as_paths, file_hash
-from ocd_benchmarks.tables import Row
+from ocd_benchmarks.tables import TableRow
 from ocdgen.errors import OcdError
 from ocdgen.files import claimed, write_atomic
 from ocdgen.seeding import stable_hash
@@ -99,8 +99,8 @@ def _by_id(questions: Sequence[Question], data: TargetSet, asking: Asking) -> di
     return {f"q{stable_hash(*common, each.target.id, each.asked, each.text):016x}": each for each in questions}
 
 
-def _read(files: Sequence[Path], questions: Mapping[str, Question], task: str) -> dict[str, Row]:
-    rows: dict[str, Row] = {}
+def _read(files: Sequence[Path], questions: Mapping[str, Question], task: str) -> dict[str, TableRow]:
+    rows: dict[str, TableRow] = {}
     for row in (row for file in files for row in read_answer_rows(file, ["id", "answer"], ["p_yes"])):
         key = row.text("id").lower()
         if key not in questions:
@@ -113,7 +113,7 @@ def _read(files: Sequence[Path], questions: Mapping[str, Question], task: str) -
     return rows
 
 
-def _said(row: Row | None) -> tuple[str | None, float | None]:
+def _said(row: TableRow | None) -> tuple[str | None, float | None]:
     if row is None:
         return None, None
     # "None" is an answer to "Is anything out of place?", and not an empty cell.

@@ -16,7 +16,7 @@ from ocd_benchmarks.recognition.sources.coco_file import CocoFile, Id, read_coco
 from ocd_benchmarks.runs.answer_files import read_answer_rows, rows_of
 from ocd_benchmarks.runs.label_sets import coco_stuff, is_coco, is_imagenet
 from ocd_benchmarks.runs.targets import Box, TargetSet
-from ocd_benchmarks.tables import DEFAULT_LIMIT_MB, Row
+from ocd_benchmarks.tables import DEFAULT_LIMIT_MB, TableRow
 from ocdgen.dataset.format import ANNOTATIONS
 from ocdgen.errors import OcdError, first_problem, pick
 from ocdgen.files import read_json
@@ -126,7 +126,7 @@ def with_class_names(
     return named, [f"The predictions are numbers, and were read so that {described[fitting[0]]}."]
 
 
-def _from_rows(rows: Sequence[Row], file: Path) -> list[Guess]:
+def _from_rows(rows: Sequence[TableRow], file: Path) -> list[Guess]:
     columns = [column for column in ANSWER_COLUMNS if any(column in row.cells for row in rows)]
     if not columns:
         raise OcdError(f"{file} has no predictions. It needs the columns id and prediction, and a row for each image.")
@@ -142,7 +142,7 @@ def _from_rows(rows: Sequence[Row], file: Path) -> list[Guess]:
     ]
 
 
-def _share(row: Row, column: str) -> float | None:
+def _share(row: TableRow, column: str) -> float | None:
     if row.is_missing(column):
         return None
     if not is_probability(value := row.number(column)):

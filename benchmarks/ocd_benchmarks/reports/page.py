@@ -50,7 +50,7 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Picture:
+class PageImage:
     """A PNG file, such as one from `saved_figure`, which the page embeds."""
 
     path: Path
@@ -60,7 +60,7 @@ class Picture:
         return "data:image/png;base64," + base64.b64encode(self.path.read_bytes()).decode()
 
 
-Block = str | Headline | Note | Table | Picture
+Block = str | Headline | Note | Table | PageImage
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ def write_report(path: Path, title: str, sections: Sequence[Section], *, intro: 
         headline=lambda block: isinstance(block, Headline),
         note=lambda block: isinstance(block, Note),
         table=lambda block: isinstance(block, Table),
-        picture=lambda block: isinstance(block, Picture),
+        picture=lambda block: isinstance(block, PageImage),
     )
     source = resources.files("ocd_benchmarks.reports").joinpath("page.html").read_text(encoding="utf-8")
     write_atomic(path, environment.from_string(source).render(title=title, intro=intro, sections=sections))

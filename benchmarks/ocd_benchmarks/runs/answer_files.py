@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from ocd_benchmarks.tables import DEFAULT_LIMIT_MB, Row, read_table
+from ocd_benchmarks.tables import DEFAULT_LIMIT_MB, TableRow, read_table
 from ocdgen.errors import OcdError, plain_name
 from ocdgen.files import read_json, read_text
 
 
-def read_answer_rows(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> list[Row]:
+def read_answer_rows(path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> list[TableRow]:
     """As `read_table`, also for `.jsonl` and `.json` files. JSON's null is an empty cell."""
     if path.suffix.lower() == ".json":
         return rows_of(read_json(path, limit_mb=DEFAULT_LIMIT_MB), path, required, optional)
@@ -26,17 +26,17 @@ def read_answer_rows(path: Path, required: Sequence[str], optional: Sequence[str
     return rows
 
 
-def rows_of(records: Any, path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> list[Row]:
+def rows_of(records: Any, path: Path, required: Sequence[str], optional: Sequence[str] = ()) -> list[TableRow]:
     """The rows of a JSON list that has been read. A row's `line` is its place in the list."""
     if not isinstance(records, list):
         raise OcdError(f"{path} is not a list of records. Give one, with {' and '.join(required)} in each.")
     return [_row(record, path, number, required, optional) for number, record in enumerate(records, 1)]
 
 
-def _row(record: Any, path: Path, number: int, required: Sequence[str], optional: Sequence[str]) -> Row:
+def _row(record: Any, path: Path, number: int, required: Sequence[str], optional: Sequence[str]) -> TableRow:
     columns = {plain_name(column): column for column in (*required, *optional)}
     fields = record.items() if isinstance(record, Mapping) else ()
     cells = {columns[plain_name(key)]: cell for key, cell in fields if plain_name(key) in columns}
     if missing := [column for column in required if column not in cells]:
         raise OcdError(f"{path}, record {number}, has no {missing[0]!r}. Give each record {' and '.join(required)}.")
-    return Row(path, number, {column: "" if cell is None else str(cell).strip() for column, cell in cells.items()})
+    return TableRow(path, number, {column: "" if cell is None else str(cell).strip() for column, cell in cells.items()})

@@ -22,7 +22,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 from ocd_benchmarks.runs.targets import Format, Target, TargetSet
 from ocd_benchmarks.runs.views import View
-from ocd_benchmarks.tables import Row, read_table, write_table
+from ocd_benchmarks.tables import TableRow, read_table, write_table
 from ocdgen import __version__
 from ocdgen.errors import OcdError, first_problem
 from ocdgen.files import read_json, write_atomic
@@ -325,14 +325,14 @@ def _read_trials(path: Path) -> pd.DataFrame:
     return _frame([_parse(row) for row in read_table(path, REQUIRED_COLUMNS, optional, limit_mb=MAX_TRIALS_MB)], path)
 
 
-def _parse(row: Row) -> dict[str, Any]:
+def _parse(row: TableRow) -> dict[str, Any]:
     text = {column: row[column] for column in COLUMNS}
     numbers = {column: None if row.is_missing(column) else row.number(column) for column in NUMBER_COLUMNS}
     flags = {column: column in row.cells and _flag(row, column) for column in FLAG_COLUMNS}
     return text | numbers | flags | {"label": row["label"] or row["class_name"]}
 
 
-def _flag(row: Row, column: str) -> bool:
+def _flag(row: TableRow, column: str) -> bool:
     values = {"1": True, "1.0": True, "true": True, "0": False, "0.0": False, "false": False}
     if row[column].lower() not in values:
         raise row.error(f"{column!r} is {row[column]!r}. Write 1 or 0 there.")

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Literal, cast, get_args
 
-from ocd_benchmarks.plain_values import make_plain, plain
+from ocd_benchmarks.plain_values import make_plain, plain_value
 from ocdgen.errors import OcdError, pick, unknown_name
 
 ViewKind = Literal["crop", "marked", "masked", "context", "whole"]
@@ -73,7 +73,7 @@ def default_kind(kind: str, margin: Doses) -> str:
 
 
 def _listed(doses: Doses) -> list[float]:
-    given = () if doses is None else doses.split(",") if isinstance(doses, str) else plain(doses)
+    given = () if doses is None else doses.split(",") if isinstance(doses, str) else plain_value(doses)
     try:
         return list(dict.fromkeys(map(float, given if isinstance(given, Iterable) else [given])))
     except (TypeError, ValueError):

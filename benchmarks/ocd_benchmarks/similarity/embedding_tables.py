@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ocd_benchmarks.tables import Row, read_records
+from ocd_benchmarks.tables import TableRow, read_records
 from ocdgen.errors import OcdError, plain_name
 from ocdgen.files import read_text
 
@@ -52,7 +52,7 @@ def read_name_list(path: Path) -> list[str]:
     return [row["1"] for row in rows]
 
 
-def _trimmed(row: Row) -> Row:
+def _trimmed(row: TableRow) -> TableRow:
     """Without a spreadsheet's padding. NumPy, GloVe and R's `write.table` separate with spaces alone."""
     cells = list(row.cells.values())
     while not cells[-1]:
@@ -62,7 +62,7 @@ def _trimmed(row: Row) -> Row:
     return replace(row, cells={str(number): cell for number, cell in enumerate(cells, 1)})
 
 
-def _header(first: Row, second: Row, width: int) -> list[str] | None:
+def _header(first: TableRow, second: TableRow, width: int) -> list[str] | None:
     """The headings, if `first` holds any. pandas numbers its columns, and R can leave the first one out."""
     cells = [""] * (width - len(first.cells)) + list(first.cells.values())
     below = list(second.cells.values())
@@ -76,7 +76,7 @@ def _header(first: Row, second: Row, width: int) -> list[str] | None:
     return [plain_name(cell) for cell in cells] if words or counted else None
 
 
-def _columns(header: Sequence[str] | None, body: Sequence[Row]) -> tuple[str | None, list[str]]:
+def _columns(header: Sequence[str] | None, body: Sequence[TableRow]) -> tuple[str | None, list[str]]:
     """The column of names, and those of the dimensions."""
     columns = list(body[0].cells)
     texts = [c for c in columns if not any(_NUMBER_LIKE.fullmatch(row[c]) for row in body)]
@@ -97,7 +97,7 @@ def _columns(header: Sequence[str] | None, body: Sequence[Row]) -> tuple[str | N
     return next(iter([*named, *texts, *indices]), None), numeric
 
 
-def _numbers(row: Row, columns: Sequence[str]) -> np.ndarray:
+def _numbers(row: TableRow, columns: Sequence[str]) -> np.ndarray:
     try:
         return np.array([row.cells[column] for column in columns], dtype=float)
     except ValueError:

@@ -11,7 +11,7 @@ from matplotlib.figure import SubFigure
 from PIL import ImageOps
 
 from ocd_benchmarks.reports.figures import BLUE, GREEN, GREY, PURPLE, RED, saved_figure
-from ocd_benchmarks.reports.page import Picture
+from ocd_benchmarks.reports.page import PageImage
 from ocd_benchmarks.runs.pictures import open_image
 from ocd_benchmarks.similarity.images import list_images
 from ocd_benchmarks.similarity.names import IMAGE_SUFFIXES, NameIndex
@@ -50,7 +50,7 @@ class ExampleFigures:
         self.folder = folder
         self.trials = judgments.trials
         self.test = judgments.splits["test"]
-        self.pictures: list[Picture] = []
+        self.pictures: list[PageImage] = []
         self.files: list[Path] = []
         if images is not None:
             found = list_images(images)
@@ -82,7 +82,7 @@ class ExampleFigures:
                 "neighbours, in lower case. Bottom: the items as lines from the origin, in their two leading "
                 "directions. Similarity is the dot product, so long lines that point the same way are most alike."
             )
-            self.pictures.append(Picture(path, caption))
+            self.pictures.append(PageImage(path, caption))
 
     def _draw_example(
         self,

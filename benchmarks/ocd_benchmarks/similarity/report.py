@@ -6,7 +6,17 @@ from pathlib import Path
 import numpy as np
 
 from ocd_benchmarks.reports.figures import BLUE, GREY, ORANGE, RED, saved_figure
-from ocd_benchmarks.reports.page import MISSING, Block, Headline, Note, Picture, Section, Table, run_table, write_report
+from ocd_benchmarks.reports.page import (
+    MISSING,
+    Block,
+    Headline,
+    Note,
+    PageImage,
+    Section,
+    Table,
+    run_table,
+    write_report,
+)
 from ocd_benchmarks.similarity.findings import CHANCE, answer, caveats, nearness, signed
 from ocd_benchmarks.similarity.results import Judgments, SimilarityResults
 from ocd_benchmarks.similarity.run_folder import FIGURES, REPORT
@@ -28,7 +38,7 @@ ARM_MEANINGS = {
 }
 
 
-def write_similarity_report(results: SimilarityResults, examples: list[Picture], folder: Path) -> None:
+def write_similarity_report(results: SimilarityResults, examples: list[PageImage], folder: Path) -> None:
     judgments = results.judgments
     title = "Context-sensitive similarity" + (" (simulated judgments)" if judgments.trials.simulated else "")
     sections = [
@@ -60,7 +70,7 @@ def _accuracy(results: SimilarityResults, path: Path) -> list[Block]:
             f"Accuracy on {len(results.judgments.splits['test']):,} test triplets. Gain is the context-sensitive "
             f"arm's over that arm, and relative. Ties count as wrong; all arms together had {ties:,}.",
         ),
-        Picture(path, "Odd-one-out accuracy on the test split, with 95% bootstrap intervals."),
+        PageImage(path, "Odd-one-out accuracy on the test split, with 95% bootstrap intervals."),
     ]
 
 

@@ -11,7 +11,7 @@ from ocd_benchmarks.similarity.hsj_hdf5 import HDF5_SUFFIXES, observation_file, 
 from ocd_benchmarks.similarity.hsj_json import read_sessions
 from ocd_benchmarks.similarity.names import NameIndex, list_names
 from ocd_benchmarks.similarity.trials import NO_CLASS, TrialCollector, Trials
-from ocd_benchmarks.tables import Row, read_table
+from ocd_benchmarks.tables import TableRow, read_table
 from ocdgen.errors import OcdError
 
 TRIAL_COLUMNS = ("participant", "query", "first", "second", "others")
@@ -93,7 +93,7 @@ def _folded(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
 
 
-def _column(row: Row, spellings: tuple[str, ...]) -> str:
+def _column(row: TableRow, spellings: tuple[str, ...]) -> str:
     for spelling in spellings:
         if spelling in row.cells:
             return spelling

@@ -20,7 +20,7 @@ RESAMPLES = 1000
 MOST_UNDEFINED = 0.05
 """The share of resamples in which κ may be undefined before the interval is withheld."""
 
-Vector = NDArray[np.float64]
+PerTrial = NDArray[np.float64]
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ def model_consistency(people: pd.DataFrame, model: pd.DataFrame) -> Consistency:
     machine = trials["id"].map(model.set_index("id")["correct"]).to_numpy(float)
     subjects = _codes(trials["subject"])
 
-    def kappa(weights: Vector) -> float:
+    def kappa(weights: PerTrial) -> float:
         chance = _agreement(_mean_by(subjects, human, weights), _mean_by(subjects, machine, weights))
         return _kappa(_agreement(human, machine), chance, weights)
 
@@ -55,12 +55,12 @@ def human_consistency(people: pd.DataFrame) -> Consistency:
     subjects, images = _codes(people["subject"]), _codes(people["id"])
     others = np.bincount(images)[images] - 1
 
-    def mean_of_others(values: Vector) -> Vector:
+    def mean_of_others(values: PerTrial) -> PerTrial:
         return (np.bincount(images, values)[images] - values) / np.maximum(others, 1)
 
     observed = _agreement(correct, mean_of_others(correct))
 
-    def kappa(weights: Vector) -> float:
+    def kappa(weights: PerTrial) -> float:
         accuracy = _mean_by(subjects, correct, weights)
         return _kappa(observed, _agreement(accuracy, mean_of_others(accuracy)), weights * (others > 0))
 
@@ -72,22 +72,22 @@ def _codes(labels: pd.Series) -> NDArray[np.intp]:
     return pd.factorize(labels, sort=True)[0]
 
 
-def _agreement(first: Vector, second: Vector) -> Vector:
+def _agreement(first: PerTrial, second: PerTrial) -> PerTrial:
     """The chance that two who are right with these probabilities are both right or both wrong."""
     return first * second + (1 - first) * (1 - second)
 
 
-def _mean_by(groups: NDArray[np.intp], values: Vector, weights: Vector) -> Vector:
+def _mean_by(groups: NDArray[np.intp], values: PerTrial, weights: PerTrial) -> PerTrial:
     """For each value, the weighted mean of its group."""
     return (np.bincount(groups, weights * values) / np.maximum(np.bincount(groups, weights), 1))[groups]
 
 
-def _kappa(observed: Vector, chance: Vector, weights: Vector) -> float:
+def _kappa(observed: PerTrial, chance: PerTrial, weights: PerTrial) -> float:
     room = weights @ (1 - chance)
     return float(weights @ (observed - chance) / room) if room > 1e-9 else math.nan
 
 
-def _interval(kappa: Callable[[Vector], float], trials: pd.DataFrame) -> Interval:
+def _interval(kappa: Callable[[PerTrial], float], trials: pd.DataFrame) -> Interval:
     """`kappa` takes how often each trial is drawn.
 
     Sets (or swapped pairs, or images where there are no sets) and participants are resampled independently. This is
@@ -101,7 +101,7 @@ def _interval(kappa: Callable[[Vector], float], trials: pd.DataFrame) -> Interva
         return Interval(estimate, math.nan, math.nan)
     rng, subjects = stream("error consistency"), _codes(trials["subject"])
 
-    def drawn(groups: NDArray[np.intp]) -> Vector:
+    def drawn(groups: NDArray[np.intp]) -> PerTrial:
         count = groups.max() + 1
         return np.bincount(rng.integers(count, size=count), minlength=count)[groups].astype(float)
 

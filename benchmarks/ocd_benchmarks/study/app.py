@@ -23,7 +23,7 @@ from starlette.types import Message as Event
 
 from ocd_benchmarks.questions.wordings import fill
 from ocd_benchmarks.study import messages
-from ocd_benchmarks.study.documents import Document
+from ocd_benchmarks.study.documents import RenderedText
 from ocd_benchmarks.study.format import LIBRARY, NARROWEST_DEG, PRACTICE_FOLDER, PracticeTrial, Study
 from ocd_benchmarks.study.marking import judge_finishers
 from ocd_benchmarks.study.store import Conflict, Participant, Store
@@ -52,12 +52,12 @@ M = TypeVar("M", bound=messages.Message)
 
 
 @dataclass(frozen=True)
-class Site:
+class Website:
     """The routes of one study. A participant is known only by the secret token that their browser made."""
 
     study: Study
     store: Store
-    texts: dict[str, Document]
+    texts: dict[str, RenderedText]
     completion_code: str
     exit_codes: dict[str, str | None]
     """Prolific's codes for those who have `declined`, or are `turned_away`."""
@@ -145,7 +145,7 @@ class Site:
 
     async def answer(self, request: Request) -> Response:
         participant = await run_in_threadpool(self._participant, request)
-        body = await _parse(request, messages.Answer)
+        body = await _parse(request, messages.TrialAnswer)
         task = self.study.plan.task
         if task != "name" and body.answer not in ("yes", "no"):
             raise HTTPException(400, "The answer must be yes or no.")

@@ -16,7 +16,7 @@ from ocd_benchmarks.runs.showing import seen_as
 from ocd_benchmarks.runs.targets import Target, TargetSet
 from ocd_benchmarks.runs.views import Doses, View, views_for
 from ocd_benchmarks.study import format as layout
-from ocd_benchmarks.study.format import Mode, Plan, Study, Task, Timing
+from ocd_benchmarks.study.format import Plan, Study, StudyMode, StudyTask, Timing
 from ocd_benchmarks.study.jspsych import PACKAGES, library_files
 from ocd_benchmarks.study.lists import Rules, design_lists, rotate_doses
 from ocd_benchmarks.study.pictures import SHAPES, practice_trials, stimulus_png
@@ -42,7 +42,7 @@ def create_study(
     data: str | Path,
     out: str | Path,
     *,
-    mode: Mode = "recognition",
+    mode: StudyMode = "recognition",
     task: str = "name",
     questions: str | Path | None = None,
     view: str | None = None,
@@ -71,7 +71,7 @@ def create_study(
     The arguments are the options of `benchmarks study create`. `plan.notes` of the result says what limits
     the lists.
     """
-    out, task = Path(out), cast(Task, pick("task", task, get_args(Task)))
+    out, task = Path(out), cast(StudyTask, pick("task", task, get_args(StudyTask)))
     code = completion_code or secrets.token_hex(4).upper()
     layout.check_codes(code, declined_code, turned_away_code)
     _refuse_study(out)
@@ -132,14 +132,14 @@ def _refuse_study(out: Path) -> None:
         raise OcdError(f"{out} already holds a study, which is never overwritten. Choose another --out.")
 
 
-def _views(task: Task, kind: str | None, margin: Doses, blur: Doses, same_target: bool | None) -> list[View]:
+def _views(task: StudyTask, kind: str | None, margin: Doses, blur: Doses, same_target: bool | None) -> list[View]:
     """Nobody may see an image twice, so `same_target` is on or off, and never both as for a model."""
     usual = "marked" if task == "name" else "whole"
     views = views_for(kind or (usual if margin is None or margin == () else "crop"), margin, blur, bool(same_target))
     return views if task == "name" else [check_view(task, views)]
 
 
-def _wordings(task: Task, questions: str | Path | None) -> dict[str, list[str]]:
+def _wordings(task: StudyTask, questions: str | Path | None) -> dict[str, list[str]]:
     if task == "name":
         if questions:
             raise OcdError("--questions words the yes-or-no tasks. Add --task, or leave it out.")
@@ -149,7 +149,7 @@ def _wordings(task: Task, questions: str | Path | None) -> dict[str, list[str]]:
 
 
 def _select(
-    data: TargetSet, task: Task, classes: Sequence[str], conditions: Sequence[str], sets: int | None
+    data: TargetSet, task: StudyTask, classes: Sequence[str], conditions: Sequence[str], sets: int | None
 ) -> TargetSet:
     if repeated := [name for name, count in Counter(target.id for target in data.targets).items() if count > 1]:
         raise OcdError(f"The id {repeated[0]!r} stands twice in {data.source}. Run 'ocdgen verify' on it.")

@@ -20,7 +20,7 @@ _PICTURE_TYPES = {".png": "png", ".jpg": "jpeg", ".jpeg": "jpeg", ".gif": "gif",
 
 
 @dataclass(frozen=True)
-class Document:
+class RenderedText:
     """A text without its comments. `html` holds its pictures, so it is all that a participant sees."""
 
     markdown: str
@@ -35,7 +35,7 @@ class Document:
         return PLACEHOLDER in self.markdown
 
 
-def read_document(path: Path) -> Document:
+def read_document(path: Path) -> RenderedText:
     """Render a Markdown file. HTML in it stays text, and links open in a new tab, which leaves the study running."""
     markdown = _COMMENT.sub("", read_text(path, limit_mb=MAX_TEXT_MB))
     parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
@@ -45,7 +45,7 @@ def read_document(path: Path) -> Document:
             token.attrs["src"] = _embedded(path, str(token.attrs["src"]))
         elif token.type == "link_open":
             token.attrs["target"] = "_blank"
-    return Document(markdown, parser.renderer.render(blocks, parser.options, {}))
+    return RenderedText(markdown, parser.renderer.render(blocks, parser.options, {}))
 
 
 def _embedded(document: Path, source: str) -> str:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ocd_benchmarks.runs.matching import spelling
 from ocd_benchmarks.study.format import NARROWEST_DEG, Plan
-from ocd_benchmarks.study.messages import Answer
+from ocd_benchmarks.study.messages import TrialAnswer
 from ocd_benchmarks.study.store import Participant
 from ocdgen.records import Row
 
@@ -33,7 +33,7 @@ class Trial:
     """An answer, with the image that it is about and the classes that it names."""
 
     row: Row
-    answer: Answer
+    answer: TrialAnswer
     named: frozenset[str] = frozenset()
     word: str = ""
     """What the answer was read as: an accepted word, or yes or no. Empty if it is neither."""

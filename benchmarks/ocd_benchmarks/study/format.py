@@ -27,8 +27,8 @@ OWN_FOLDERS = (STIMULI, METADATA, LIBRARY, PRACTICE_FOLDER)
 NARROWEST_DEG = 10
 """A picture must be shown so wide, which is about a quarter of its nominal width."""
 
-Mode = Literal["recognition", "naming"]
-Task = Literal["name", "presence", "out-of-place"]
+StudyMode = Literal["recognition", "naming"]
+StudyTask = Literal["name", "presence", "out-of-place"]
 
 
 class Timing(Record):
@@ -55,8 +55,8 @@ class Plan(Record):
 
     format_version: int = FORMAT_VERSION
     id: str
-    mode: Mode
-    task: Task = "name"
+    mode: StudyMode
+    task: StudyTask = "name"
     wordings: dict[str, list[str]] = {}
     """The templates of the task's question, and of `where` if that follows a yes."""
     views: list[View] = Field([View("marked")], min_length=1)

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from ocd_benchmarks.study.squares import Candidate, Pool, Room, Vector, arrange
+from ocd_benchmarks.study.squares import Footprint, PerSet, Pool, RoomKey, arrange
 from ocdgen.errors import OcdError
 from ocdgen.records import CONDITIONS, Row
 from ocdgen.seeding import Rng, stream
@@ -86,13 +86,13 @@ def _group_sets(rows: Sequence[Row], conditions: list[str]) -> list[Variants]:
     return list(sets.values())
 
 
-def _candidate(variants: Variants, rules: Rules) -> Candidate:
-    def rooms(images: list[Row]) -> frozenset[Room]:
+def _candidate(variants: Variants, rules: Rules) -> Footprint:
+    def rooms(images: list[Row]) -> frozenset[RoomKey]:
         shown = (row for row in images if row.condition != "no-context" and not rules.repeat_rooms)
         return frozenset((row.apartment, row.room) for row in shown)
 
     first = next(row for images in variants for row in images)
-    return Candidate(
+    return Footprint(
         group=first.set_id if rules.repeat_classes else first.class_name,
         pair=first.pair_id or first.set_id,
         rooms=tuple(rooms(images) for images in variants),
@@ -124,7 +124,7 @@ def _cover(pool: Pool, length: int, rng: Rng, show_progress: bool) -> list[Squar
     return squares
 
 
-def _next_square(pool: Pool, length: int, uses: Vector, rng: Rng) -> Square | None:
+def _next_square(pool: Pool, length: int, uses: PerSet, rng: Rng) -> Square | None:
     """A square of little-used sets. Those in crowded rooms or classes go first, as few fit in one square."""
     waiting = uses == 0
     by_room = pool.demand @ pool.demand[waiting].sum(axis=0) / pool.lists**2

@@ -16,13 +16,13 @@ from ocd_benchmarks.study.exclusions import (
     trial_rules,
 )
 from ocd_benchmarks.study.format import DATABASE, Study
-from ocd_benchmarks.study.messages import Answer
+from ocd_benchmarks.study.messages import TrialAnswer
 from ocd_benchmarks.study.store import Participant, Store
 from ocd_benchmarks.study.words import Word, catalog_words, matcher_for
 from ocdgen.errors import OcdError
 
 T = TypeVar("T")
-Stored = tuple[Participant, list[Answer]]
+Stored = tuple[Participant, list[TrialAnswer]]
 USABLE_SHARE = 0.5
 """A finisher with fewer trials that count has not covered their list."""
 
@@ -128,7 +128,7 @@ def _read(study: Study, words: Sequence[Word], stored: Sequence[Stored]) -> list
     matcher = matcher_for(words)
     by_spelling = {spelling(word.word): word.word for word in reversed(words)}
 
-    def trial(image_id: str, answer: Answer) -> Trial:
+    def trial(image_id: str, answer: TrialAnswer) -> Trial:
         row = study.rows[image_id]
         if study.plan.task != "name":
             return Trial(row, answer, word=answer.answer)

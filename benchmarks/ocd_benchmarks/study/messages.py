@@ -42,7 +42,7 @@ class Showing(Message):
     key: str = Field(pattern=r"^[0-9a-f]{16}$")
 
 
-class Answer(Message):
+class TrialAnswer(Message):
     """One trial: the text as typed, and what the browser measured. Pixels are CSS pixels."""
 
     position: int = Field(ge=0)

@@ -10,7 +10,7 @@ from PIL import Image, ImageDraw
 from ocd_benchmarks.questions.wordings import fill
 from ocd_benchmarks.runs import showing
 from ocd_benchmarks.runs.targets import Target
-from ocd_benchmarks.study.format import PracticeTrial, Task
+from ocd_benchmarks.study.format import PracticeTrial, StudyTask
 from ocdgen.errors import OcdError
 from ocdgen.seeding import Rng, stream
 
@@ -21,7 +21,7 @@ PRACTICE_WIDTH_PX = 1280
 SUPERSAMPLING = 2
 CLUTTER_BLOCKS = 40
 
-Outline = list[tuple[float, float]]
+Corners = list[tuple[float, float]]
 
 
 def stimulus_png(target: Target) -> bytes:
@@ -67,12 +67,12 @@ def _encode(image: Image.Image) -> bytes:
     return content.getvalue()
 
 
-def _star() -> Outline:
+def _star() -> Corners:
     radii = [1.0, 0.4] * 5
     return [(r * math.sin(n * math.pi / 5), -r * math.cos(n * math.pi / 5)) for n, r in enumerate(radii)]
 
 
-def _heart() -> Outline:
+def _heart() -> Corners:
     """A square on its corner, with a half circle on each of its upper sides."""
     radius = math.sqrt(0.5) * 0.8
     angles = [math.radians(degrees) for degrees in range(-135, 46, 10)]
@@ -80,7 +80,7 @@ def _heart() -> Outline:
     return [*right, (0, 0.9), *((-x, y) for x, y in reversed(right))]
 
 
-def _arrow() -> Outline:
+def _arrow() -> Corners:
     return [(-1, -0.25), (0.2, -0.25), (0.2, -0.7), (1, 0), (0.2, 0.7), (0.2, 0.25), (-1, 0.25)]
 
 
@@ -98,7 +98,7 @@ LEFT_OUT = "heart"
 """The shape whose practice question has the answer no."""
 
 
-def practice_trials(count: int, aspect: float, task: Task) -> Iterator[tuple[PracticeTrial, bytes]]:
+def practice_trials(count: int, aspect: float, task: StudyTask) -> Iterator[tuple[PracticeTrial, bytes]]:
     """Up to three shapes amid clutter, each with its PNG. `aspect` is height over width."""
     width, height = PRACTICE_WIDTH_PX, round(PRACTICE_WIDTH_PX * aspect)
     for shape, (outline, colour, radius) in list(SHAPES.items())[:count]:

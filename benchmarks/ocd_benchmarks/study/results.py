@@ -17,7 +17,7 @@ WRITTEN = ".written.json"
 """The hash of the words file as it was written, by which an edit is known."""
 
 
-def check_destination(study: Study, out: Path, words: Path | None) -> None:
+def check_results_folder(study: Study, out: Path, words: Path | None) -> None:
     """Refuse a folder that is or holds a study, lies in another, or has edited words that would go unused."""
     own, resolved = study.folder.resolve(), out.resolve()
     if own.is_relative_to(resolved) or _is_study(resolved):

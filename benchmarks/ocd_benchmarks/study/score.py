@@ -16,7 +16,7 @@ from ocd_benchmarks.study.as_run import as_run
 from ocd_benchmarks.study.exclusions import EXPOSURE_TOLERANCE_MS, Trial
 from ocd_benchmarks.study.format import Study, open_study
 from ocd_benchmarks.study.marking import Exclusion, Marking, mark, stored_sessions, usable_finishers
-from ocd_benchmarks.study.results import WORDS_FILE, check_destination, writing_results
+from ocd_benchmarks.study.results import WORDS_FILE, check_results_folder, writing_results
 from ocd_benchmarks.study.status import export_participants, per_list
 from ocd_benchmarks.study.store import Participant, Store
 from ocd_benchmarks.study.words import Word
@@ -34,7 +34,7 @@ NOTABLY_SMALLER = 0.9
 
 
 @dataclass(frozen=True)
-class Scores:
+class StudyScores:
     """What `score_study` wrote to `folder`."""
 
     folder: Path
@@ -57,7 +57,7 @@ def score_study(
     unsure_is_wrong: bool = True,
     name: str = PEOPLE,
     overwrite: bool = False,
-) -> Scores:
+) -> StudyScores:
     """Mark the study in `folder` and write the results to `out`, by default its `results` folder.
 
     A class's accepted words come from the CSV file `words`, else from the naming study in the folder
@@ -67,7 +67,7 @@ def score_study(
     study = open_study(folder)
     out = study.folder / RESULTS if out is None else Path(out)
     words_file = None if words is None else Path(words)
-    check_destination(study, out, words_file)
+    check_results_folder(study, out, words_file)
     if (naming or words) and study.plan.mode == "naming":
         raise OcdError(f"{folder} is a naming study, which collects words. Drop --naming and --words.")
     if words and study.plan.task != "name":
@@ -76,7 +76,7 @@ def score_study(
         marking, accepted = _collect_words(study, min_people)
         details = _counts(study, marking) | {"accepted words": len(accepted)}
         notes = [DRY_RUN_NOTE] * marking.dry_run + list(_thin_naming(study, marking))
-        scores = Scores(out, None, accepted, marking.exclusions, details, notes)
+        scores = StudyScores(out, None, accepted, marking.exclusions, details, notes)
     else:
         source = None if naming is None else _open_naming(naming)
         namers = _namers(study, source)
@@ -89,7 +89,7 @@ def score_study(
         details = _counts(study, marking) | _viewing(study, marking, accepted)
         notes = [*_caveats(marking), *notes]
         run = _labelled_run(study, marking, name, details, notes)
-        scores = Scores(out, run, accepted, marking.exclusions, details, notes)
+        scores = StudyScores(out, run, accepted, marking.exclusions, details, notes)
     with writing_results(study, out, overwrite) as earlier_words:
         _write(study, scores, marking)
     with closing(Store(study)) as store:
@@ -230,7 +230,7 @@ def _labelled_run(
     return as_run(study, marking, name, details | excluded, notes)
 
 
-def _write(study: Study, scores: Scores, marking: Marking) -> None:
+def _write(study: Study, scores: StudyScores, marking: Marking) -> None:
     exports.write_responses(scores.folder / "responses.csv", study, marking)
     exports.write_exclusions(scores.folder / "exclusions.csv", marking)
     if isinstance(scores.run, QuestionRun):

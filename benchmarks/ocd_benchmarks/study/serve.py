@@ -8,7 +8,7 @@ from pathlib import Path
 
 import uvicorn
 
-from ocd_benchmarks.study.app import Site
+from ocd_benchmarks.study.app import Website
 from ocd_benchmarks.study.documents import PLACEHOLDER, read_document
 from ocd_benchmarks.study.format import LIBRARY, TEXTS, Study, check_codes, open_study
 from ocd_benchmarks.study.jspsych import PACKAGES
@@ -67,7 +67,7 @@ def open_site(
     abandon_minutes: float = ABANDON_MINUTES,
     declined_code: str | None = None,
     turned_away_code: str | None = None,
-) -> Site:
+) -> Website:
     """Check that the folder is whole, read its texts and open its database."""
     plan = study.plan
     code = completion_code or plan.completion_code
@@ -83,7 +83,7 @@ def open_site(
     texts = {name: read_document(study.text_path(name)) for name in TEXTS}
     if not texts["consent"].html.strip():
         raise OcdError(f"{study.text_path('consent')} is empty. Write your consent form there.")
-    return Site(study, Store(study), texts, code, exits, abandon_minutes)
+    return Website(study, Store(study), texts, code, exits, abandon_minutes)
 
 
 def _listen(host: str, port: int) -> socket.socket:

@@ -34,27 +34,27 @@ NODE_LIMIT = 200
 COST_GAP = 0.5
 """Costs only steer towards little-used sets; proving a choice the cheapest takes far longer."""
 
-Vector = NDArray[np.float64]
-Indices = NDArray[np.intp]
-Room = tuple[int, str]
+PerSet = NDArray[np.float64]
+Places = NDArray[np.intp]
+RoomKey = tuple[int, str]
 """Apartment and room."""
 
 
 @dataclass(frozen=True)
-class Candidate:
+class Footprint:
     """What showing a set uses up."""
 
     group: str
     """A list holds at most one set of a group."""
     pair: str
     """And at most one of a pair. A set that has no partner is a pair of its own."""
-    rooms: tuple[frozenset[Room], ...]
+    rooms: tuple[frozenset[RoomKey], ...]
     """By condition, the rooms that no other image of the same list may show."""
     gaps: frozenset[int] = frozenset()
     """The conditions of which the set has no image."""
 
 
-class Program:
+class IntegerProgram:
     """A 0-1 program whose constraints are sums, each known by a key."""
 
     def __init__(self, variables: int) -> None:
@@ -67,7 +67,7 @@ class Program:
         self.members[key].append(variable)
         self.limits[key] = (low, high)
 
-    def solve(self, costs: Vector) -> Indices | None:
+    def solve(self, costs: PerSet) -> Places | None:
         """The variables that are 1 in a cheap solution, or None if none is found."""
         sums = [row for row, members in enumerate(self.members.values()) for _ in members]
         terms = [variable for members in self.members.values() for variable in members]
@@ -86,7 +86,7 @@ class Program:
 class Pool:
     """The sets from which squares are drawn."""
 
-    def __init__(self, candidates: Sequence[Candidate]) -> None:
+    def __init__(self, candidates: Sequence[Footprint]) -> None:
         self.candidates = candidates
         self.lists = len(candidates[0].rooms)
         self.groups = np.unique([candidate.group for candidate in candidates], return_inverse=True)[1]
@@ -106,7 +106,7 @@ class Pool:
         edges = csr_matrix((np.ones(len(self.groups)), (self.groups, self.pairs)))
         return int((maximum_bipartite_matching(edges) >= 0).sum())
 
-    def choose(self, length: int, costs: Vector, including: int, rng: Rng) -> list[int] | None:
+    def choose(self, length: int, costs: PerSet, including: int, rng: Rng) -> list[int] | None:
         """Cheap sets for one square: `length` of them, that show no room more often than there are lists.
 
         Swapping finds cheap sets quickly. The solver is slow to, but among few sets it finds what swapping misses.
@@ -118,7 +118,7 @@ class Pool:
                 return members
         return self._solve(length, costs, including) if is_small else None
 
-    def _shortlist(self, size: int, costs: Vector, rng: Rng) -> Indices:
+    def _shortlist(self, size: int, costs: PerSet, rng: Rng) -> Places:
         """The cheapest sets of each group, and as many drawn at random, mostly for their rare rooms."""
         if len(costs) <= size:
             return np.arange(len(costs))
@@ -130,7 +130,7 @@ class Pool:
         drawn = np.argpartition(rng.exponential(size=len(costs)) / self._rarity, size // 2)[: size // 2]
         return np.unique(np.concatenate([*cheapest, drawn]))
 
-    def _swap(self, length: int, costs: Vector, including: int, shortlist: Indices, rng: Rng) -> list[int] | None:
+    def _swap(self, length: int, costs: PerSet, including: int, shortlist: Places, rng: Rng) -> list[int] | None:
         """Replace one member at a time with the best set, under tolls that rise on overfull rooms."""
         if length == 1:
             return [including]
@@ -168,8 +168,8 @@ class Pool:
             tolls = np.where(load > self.lists, tolls + TOLL_STEP, tolls * TOLL_DECAY)
         return best
 
-    def _solve(self, length: int, costs: Vector, including: int) -> list[int] | None:
-        program = Program(len(costs))
+    def _solve(self, length: int, costs: PerSet, including: int) -> list[int] | None:
+        program = IntegerProgram(len(costs))
         program.count(including, "including", 1, 1)
         for index, candidate in enumerate(self.candidates):
             program.count(index, "length", length, length)
@@ -182,7 +182,7 @@ class Pool:
         return None if chosen is None else chosen.tolist()
 
 
-def arrange(members: Sequence[Candidate], rng: Rng) -> Indices | None:
+def arrange(members: Sequence[Footprint], rng: Rng) -> Places | None:
     """(sets, lists): the condition of each set in each list, or None if rooms would repeat.
 
     Within a list, the conditions' counts differ by at most one, and the lists share the gaps evenly.
@@ -195,7 +195,7 @@ def arrange(members: Sequence[Candidate], rng: Rng) -> Indices | None:
     return _solve_arrangement(members) if placed is None else placed
 
 
-def _negotiate(members: Sequence[Candidate], rng: Rng) -> Indices | None:
+def _negotiate(members: Sequence[Footprint], rng: Rng) -> Places | None:
     """Give one set at a time its cheapest order of conditions, under tolls that rise wherever a limit is broken."""
     size = len(members[0].rooms)
     rooms = sorted({room for member in members for shown in member.rooms for room in shown})
@@ -227,12 +227,12 @@ def _negotiate(members: Sequence[Candidate], rng: Rng) -> Indices | None:
     return None
 
 
-def _solve_arrangement(members: Sequence[Candidate]) -> Indices | None:
+def _solve_arrangement(members: Sequence[Footprint]) -> Places | None:
     size = len(members[0].rooms)
     gaps = sum(len(member.gaps) for member in members)
     fewest, most = len(members) // size, math.ceil(len(members) / size)
     shape = (len(members), size, size)
-    program = Program(int(np.prod(shape)))
+    program = IntegerProgram(int(np.prod(shape)))
     for variable, (member, column, condition) in enumerate(np.ndindex(shape)):
         program.count(variable, ("once a list", member, column), 1, 1)
         program.count(variable, ("once a condition", member, condition), 1, 1)

@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from ocd_benchmarks.study.documents import Document
+from ocd_benchmarks.study.documents import RenderedText
 from ocd_benchmarks.study.format import DATABASE, Study
-from ocd_benchmarks.study.messages import Answer, Join, Showing
+from ocd_benchmarks.study.messages import Join, Showing, TrialAnswer
 from ocd_benchmarks.study.schema import MIGRATIONS
 from ocdgen.errors import OcdError
 from ocdgen.seeding import stream
@@ -69,7 +69,7 @@ class Store:
     def close(self) -> None:
         self._db.close()
 
-    def join(self, token: str, request: Join, consent: Document, abandon_minutes: float) -> Participant:
+    def join(self, token: str, request: Join, consent: RenderedText, abandon_minutes: float) -> Participant:
         """Enrol the holder of `token` on the list that most needs someone, or hand them a released session.
 
         A repeat changes nothing.
@@ -116,7 +116,7 @@ class Store:
             values = (participant.number, showing.position, showing.key)
             db.execute("INSERT OR IGNORE INTO showings VALUES (?, ?, ?)", values)
 
-    def record(self, participant: Participant, answer: Answer) -> int:
+    def record(self, participant: Participant, answer: TrialAnswer) -> int:
         """Store the participant's next answer, and return how many are stored. The first one sent stands."""
         with self._transaction() as db:
             answered = self._answered(participant)
@@ -139,16 +139,16 @@ class Store:
             )
             return answered
 
-    def sessions(self, *, unjudged: bool = False) -> list[tuple[Participant, list[Answer]]]:
+    def sessions(self, *, unjudged: bool = False) -> list[tuple[Participant, list[TrialAnswer]]]:
         """Everyone with their answers, as of one moment; or only the finishers who are yet to be judged."""
         who = "FROM participants" + " WHERE finished_at IS NOT NULL AND usable IS NULL" * unjudged
         with self._transaction("DEFERRED") as db:
             people = db.execute(f"SELECT * {who} ORDER BY number").fetchall()
             query = f"SELECT * FROM answers WHERE participant IN (SELECT number {who}) ORDER BY participant, position"
             rows = db.execute(query).fetchall()
-        answers: dict[int, list[Answer]] = {row["number"]: [] for row in people}
+        answers: dict[int, list[TrialAnswer]] = {row["number"]: [] for row in people}
         for row in rows:
-            answer = Answer(position=row["position"], answer=row["answer"], **json.loads(row["measures"]))
+            answer = TrialAnswer(position=row["position"], answer=row["answer"], **json.loads(row["measures"]))
             answers[row["participant"]].append(answer)
         return [(_participant(row), answers[row["number"]]) for row in people]
 
@@ -168,19 +168,19 @@ class Store:
         query = "SELECT answered FROM participants WHERE number = ?"
         return int(self._db.execute(query, (participant.number,)).fetchone()[0])
 
-    def _keep(self, consent: Document) -> str:
+    def _keep(self, consent: RenderedText) -> str:
         self._db.execute(
             "INSERT OR IGNORE INTO consents VALUES (?, ?, ?)", (consent.sha256, consent.markdown, consent.html)
         )
         return consent.sha256
 
-    def _hand_over(self, number: int, token: str, consent: Document) -> None:
+    def _hand_over(self, number: int, token: str, consent: RenderedText) -> None:
         now = self._clock()
         self._db.execute("INSERT INTO later_consents VALUES (?, ?, ?)", (number, self._keep(consent), now))
         query = "UPDATE participants SET token_sha256 = ?, seen_at = ? WHERE number = ?"
         self._db.execute(query, (_digest(token), now, number))
 
-    def _enrol(self, token: str, request: Join, consent: Document, abandon_minutes: float) -> None:
+    def _enrol(self, token: str, request: Join, consent: RenderedText, abandon_minutes: float) -> None:
         now, plan = self._clock(), self._study.plan
         number = self._db.execute("SELECT count(*) + 1 FROM participants").fetchone()[0]
         list_number = self._neediest_list(request.dry_run, active_since=now - 60 * abandon_minutes)

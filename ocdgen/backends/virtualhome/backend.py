@@ -6,7 +6,7 @@ from dataclasses import replace
 from ocdgen.backends.connection import Connection
 from ocdgen.backends.virtualhome.floorplan import RoomPlan
 from ocdgen.backends.virtualhome.loaded import LoadedApartment
-from ocdgen.backends.virtualhome.objects import Subject, Unusable
+from ocdgen.backends.virtualhome.objects import Specimen, Unusable
 from ocdgen.backends.virtualhome.origins import find_origin
 from ocdgen.backends.virtualhome.probes import check_cameras, trial_subject, try_edits
 from ocdgen.backends.virtualhome.props import Prop, measure_prop
@@ -17,7 +17,7 @@ from ocdgen.backends.virtualhome.stage import (
     VirtualHomeStage,
     free_air_silhouettes,
 )
-from ocdgen.backends.virtualhome.stock import TEST_APARTMENTS, Stock
+from ocdgen.backends.virtualhome.stock import TEST_APARTMENTS, Inventory
 from ocdgen.backends.virtualhome.survey import Survey, survey_room
 from ocdgen.catalog import catalog
 from ocdgen.config import Config
@@ -47,9 +47,9 @@ class VirtualHomeBackend:
             self.close()
             raise
         self._silhouettes = free_air_silhouettes(self._simulator)
-        self._stock = Stock(self._simulator)
+        self._stock = Inventory(self._simulator)
         self._surveyed: dict[int, SurveyedRooms] = {}
-        self._props: dict[tuple[int, Subject], Prop | Unusable] = {}
+        self._props: dict[tuple[int, Specimen], Prop | Unusable] = {}
         extension = self._simulator.extension
         self.record = BackendRecord(
             name="virtualhome",
@@ -140,7 +140,7 @@ class VirtualHomeBackend:
             raise Unusable(f"This player cannot show {instance} in apartment {apartment}. Use the player that drew it.")
         return prop
 
-    def _prop(self, apartment: int, subject: Subject) -> Prop | Unusable:
+    def _prop(self, apartment: int, subject: Specimen) -> Prop | Unusable:
         if (apartment, subject) not in self._props:
             try:
                 self._props[apartment, subject] = self._measure(apartment, subject)
@@ -148,7 +148,7 @@ class VirtualHomeBackend:
                 self._props[apartment, subject] = reason
         return self._props[apartment, subject]
 
-    def _measure(self, apartment: int, subject: Subject) -> Prop:
+    def _measure(self, apartment: int, subject: Specimen) -> Prop:
         rooms = self._rooms(apartment)  # First, since a survey needs the apartment untouched.
         prop = self._simulator.run(apartment, subject, measure_prop)
         if subject.node_id is None:

@@ -11,12 +11,12 @@ from ocdgen.scene import Array
 _SIDES_DEG = np.arange(0, 180, 22.5)
 
 
-class Box(NamedTuple):
+class Cuboid(NamedTuple):
     low: Array
     high: Array
 
     @classmethod
-    def around(cls, center: ArrayLike, size: ArrayLike) -> "Box":
+    def around(cls, center: ArrayLike, size: ArrayLike) -> "Cuboid":
         half = np.divide(size, 2)
         return cls(np.subtract(center, half), np.add(center, half))
 
@@ -28,18 +28,18 @@ class Box(NamedTuple):
     def size(self) -> Array:
         return self.high - self.low
 
-    def grown(self, margin: ArrayLike) -> "Box":
-        return Box(np.subtract(self.low, margin), np.add(self.high, margin))
+    def grown(self, margin: ArrayLike) -> "Cuboid":
+        return Cuboid(np.subtract(self.low, margin), np.add(self.high, margin))
 
-    def between(self, bottom: float, top: float) -> "Box":
+    def between(self, bottom: float, top: float) -> "Cuboid":
         """The same footprint, between two heights."""
-        return Box(np.array([self.low[0], bottom, self.low[2]]), np.array([self.high[0], top, self.high[2]]))
+        return Cuboid(np.array([self.low[0], bottom, self.low[2]]), np.array([self.high[0], top, self.high[2]]))
 
     def holds(self, points: ArrayLike) -> NDArray[np.bool_]:
         """Which of (..., 3) points are inside."""
         return np.all(np.less_equal(self.low, points) & np.less_equal(points, self.high), axis=-1)
 
-    def overlaps(self, other: "Box") -> bool:
+    def overlaps(self, other: "Cuboid") -> bool:
         return bool(np.all(self.low < other.high) and np.all(self.high > other.low))
 
 
@@ -65,7 +65,7 @@ class Prism:
 class Boxes:
     """Many solid boxes."""
 
-    def __init__(self, boxes: Iterable[Box]) -> None:
+    def __init__(self, boxes: Iterable[Cuboid]) -> None:
         corners = np.array(list(boxes), dtype=float).reshape(-1, 2, 3)
         self.low, self.high = corners[:, 0], corners[:, 1]
         self._centers, self._half_sizes = corners.mean(axis=1), (self.high - self.low) / 2

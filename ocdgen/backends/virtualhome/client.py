@@ -37,7 +37,7 @@ class SimulatorFault(OcdError):
     """The player hung, died or answered with nonsense. Only a restart can help. The message has no remedy yet."""
 
 
-class Reply(BaseModel):
+class PlayerReply(BaseModel):
     id: str | None = None
     success: bool
     message: str | None = None
@@ -59,7 +59,7 @@ class Client:
 
     def call(
         self, action: str, ints: Sequence[int] = (), payloads: Sequence[Json] = (), timeout_s: float | None = None
-    ) -> Reply:
+    ) -> PlayerReply:
         """Send an action. Each payload becomes one JSON string."""
         self.requests += 1
         request: Json = {"id": f"{os.getpid()}-{self.requests}", "action": action}
@@ -69,14 +69,14 @@ class Client:
             request["stringParams"] = [json.dumps(payload, allow_nan=False) for payload in payloads]
         body = self._post(action, json.dumps(request).encode(), timeout_s or self.timeout_s)
         try:
-            reply = Reply.model_validate_json(body)
+            reply = PlayerReply.model_validate_json(body)
         except ValidationError:
             raise self.fault(f"did not answer '{action}' as VirtualHome does") from None
         if reply.id != request["id"]:
             raise self.fault("answered another client's request, and it can serve only one")
         return reply
 
-    def require(self, action: str, ints: Sequence[int] = (), payloads: Sequence[Json] = ()) -> Reply:
+    def require(self, action: str, ints: Sequence[int] = (), payloads: Sequence[Json] = ()) -> PlayerReply:
         """Send an action that has no reason to fail."""
         reply = self.call(action, ints, payloads)
         if not reply.success:
@@ -113,7 +113,7 @@ class Client:
     def environment_graph(self) -> Any:
         return self.fetch("environment_graph")
 
-    def expand_scene(self, graph: Json) -> Reply:
+    def expand_scene(self, graph: Json) -> PlayerReply:
         return self.call("expand_scene", payloads=[EXPAND_CONFIG, graph])
 
     def add_camera(self, position: Sequence[float], rotation: Sequence[float], fov_y_deg: float) -> int:

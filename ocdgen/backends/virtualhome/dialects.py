@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ocdgen.backends.virtualhome.boxes import Box
+from ocdgen.backends.virtualhome.boxes import Cuboid
 from ocdgen.backends.virtualhome.client import SCENES, SCENES_BEFORE_2_3, Client
 from ocdgen.backends.virtualhome.coordinates import to_unity
 from ocdgen.scene import Array
@@ -49,7 +49,7 @@ class LabScaler:
         self.moved_to(pivot)
         self._set(node_id, pivot, np.full(3, self._TRIAL_GROWTH))
 
-    def finish_trial(self, before: Box, after: Box, standing: Array) -> None:
+    def finish_trial(self, before: Cuboid, after: Cuboid, standing: Array) -> None:
         """`standing` is the object's rotation, in quarter turns."""
         ratios = np.abs(standing).T @ (after.size / np.maximum(before.size, 1e-6))
         self._unit_scale = self._TRIAL_GROWTH / np.maximum(ratios - 1, 1e-6)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ocdgen.backends.virtualhome.boxes import Box
+from ocdgen.backends.virtualhome.boxes import Cuboid
 from ocdgen.backends.virtualhome.client import Client
 from ocdgen.backends.virtualhome.coordinates import from_unity, quaternion, to_unity
 from ocdgen.backends.virtualhome.graph import read_box
@@ -32,7 +32,9 @@ class Extension:
             )
         return cls(client, str(about.get("version")))
 
-    def set_transform(self, node_id: int, position: ArrayLike, rotation: Sequence[float], scale: float) -> Box | None:
+    def set_transform(
+        self, node_id: int, position: ArrayLike, rotation: Sequence[float], scale: float
+    ) -> Cuboid | None:
         """Pose an object at `scale` times its first size, and return its new box. `rotation` is Unity's."""
         pose = {"id": node_id, "position": to_unity(position), "rotation": list(rotation), "scale": scale}
         return read_box(self._client.fetch("ocd_set_transform", payloads=[pose])["bounding_box"])
@@ -41,7 +43,7 @@ class Extension:
         """Paint an object in one RGB colour, from 0 to 1."""
         self._client.require("ocd_set_material", payloads=[{"id": node_id, "color": list(color)}])
 
-    def restore(self, node_id: int) -> Box | None:
+    def restore(self, node_id: int) -> Cuboid | None:
         """Undo every edit of an object's transform and material, and return its box."""
         return read_box(self._client.fetch("ocd_restore", payloads=[{"id": node_id}])["bounding_box"])
 

@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ocdgen.backends.interface import Rejected
-from ocdgen.backends.virtualhome.boxes import Box, Boxes
+from ocdgen.backends.virtualhome.boxes import Boxes, Cuboid
 from ocdgen.backends.virtualhome.graph import Graph, Node
 from ocdgen.catalog import FURNITURE_SUPPORTS, ROOMS
 from ocdgen.errors import OcdError
@@ -53,10 +53,10 @@ class Edge:
         along, _, across = np.abs((point - self.middle) @ yaw_matrix(self.yaw_deg))
         return float(np.hypot(max(along - self.length / 2, 0), across))
 
-    def slab(self, floor_y: float, ceiling_y: float) -> Box:
+    def slab(self, floor_y: float, ceiling_y: float) -> Cuboid:
         across = np.abs(self.inward)
         size = across * (WALL_DEPTH_M + SLAB_M) + (1 - across) * (self.length + SEAM_M)
-        return Box.around(self.middle + self.inward * (WALL_DEPTH_M - SLAB_M) / 2, size).between(floor_y, ceiling_y)
+        return Cuboid.around(self.middle + self.inward * (WALL_DEPTH_M - SLAB_M) / 2, size).between(floor_y, ceiling_y)
 
     def backdrops(self, nodes: Sequence[Node], floor_y: float) -> Iterator[Backdrop]:
         """Its windows and open doorways or, if it has no opening, its wall."""
@@ -76,13 +76,15 @@ class Edge:
 class RoomPlan:
     """One room of a graph."""
 
-    def __init__(self, graph: Graph, node: Node, name: str, tiles: Sequence[Box]) -> None:
+    def __init__(self, graph: Graph, node: Node, name: str, tiles: Sequence[Cuboid]) -> None:
         self.name, self.kind, self.tiles, self.contents = name, node.class_name, tiles, graph.inside(node)
         self._columns = Boxes(tile.grown((SEAM_M, _REACH[1], SEAM_M)) for tile in tiles)
         self.floor_y = float(np.median([tile.high[1] for tile in tiles]))
         ceilings = [item.box.low[1] for item in self.contents if item.class_name == "ceiling" and item.box]
         self.ceiling_y = float(min(ceilings, default=node.box.high[1] if node.box else self.floor_y + 2.5))
-        self.bounds = Box(np.min(tiles, axis=(0, 1)), np.max(tiles, axis=(0, 1))).between(self.floor_y, self.ceiling_y)
+        self.bounds = Cuboid(np.min(tiles, axis=(0, 1)), np.max(tiles, axis=(0, 1))).between(
+            self.floor_y, self.ceiling_y
+        )
         surroundings = self.bounds.grown(_REACH)
         self._near = [item for item in graph.nodes if item.box and item.box.overlaps(surroundings)]
         self._edges = [
@@ -99,14 +101,14 @@ class RoomPlan:
     def backdrops(self, floor_y: float) -> tuple[Backdrop, ...]:
         return tuple(backdrop for edge in self._edges for backdrop in edge.backdrops(self._near, floor_y))
 
-    def walls_and_ceiling(self) -> list[Box]:
+    def walls_and_ceiling(self) -> list[Cuboid]:
         walls = [edge.slab(self.floor_y, self.ceiling_y) for edge in self._edges]
         return [*walls, self.bounds.between(self.ceiling_y, self.ceiling_y + SLAB_M)]
 
-    def floor(self, floor_y: float) -> Box:
+    def floor(self, floor_y: float) -> Cuboid:
         return self.bounds.between(floor_y - SLAB_M, floor_y)
 
-    def objects(self) -> dict[int, Box]:
+    def objects(self) -> dict[int, Cuboid]:
         """The box of everything that reaches into the room, by id."""
         boxes = {}
         for node in self._near:
@@ -119,7 +121,7 @@ class RoomPlan:
         named = [(node.name, node.box) for node in self.contents if node.box and not node.is_shell]
         return tuple(Thing(name, vector(box.low), vector(box.high)) for name, box in named)
 
-    def open_side(self, furniture: Box, at: Array) -> Edge:
+    def open_side(self, furniture: Cuboid, at: Array) -> Edge:
         """The wall behind a piece of furniture at a point, whose `inward` is the way that the furniture faces."""
         depth = furniture.size[::2].min()
         facing = [edge for edge in self._edges if np.abs(edge.inward) @ furniture.size <= LONG_RATIO * depth]
@@ -130,7 +132,7 @@ class RoomPlan:
         assert node.box
         pieces = [item.box for item in self.contents if item.class_name in FURNITURE_SUPPORTS and item.box]
         beneath = (box for box in pieces if box.between(-np.inf, np.inf).holds(node.box.center))
-        return self.open_side(next(beneath, Box.around(node.box.center, np.ones(3))), node.box.center).inward
+        return self.open_side(next(beneath, Cuboid.around(node.box.center, np.ones(3))), node.box.center).inward
 
     @cached_property
     def solids(self) -> Boxes:
@@ -220,7 +222,7 @@ def _is_clear(solids: Boxes, center: Array, half_size: Array, eye: Array) -> boo
     return not solids.hit(np.minimum(low[1:], low[:-1]), np.maximum(high[1:], high[:-1])).any()
 
 
-def _sides(tile: Box) -> Iterator[Edge]:
+def _sides(tile: Cuboid) -> Iterator[Edge]:
     for yaw_deg in (0.0, 90.0, 180.0, 270.0):
         across, _, inward = yaw_matrix(yaw_deg).T.round()
         yield Edge(tile.center - inward * tile.size / 2, float(np.abs(across) @ tile.size), yaw_deg)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial.transform import Rotation
 
-from ocdgen.backends.virtualhome.boxes import Box
+from ocdgen.backends.virtualhome.boxes import Cuboid
 from ocdgen.backends.virtualhome.client import Json, SimulatorFault
 from ocdgen.backends.virtualhome.coordinates import from_unity
 from ocdgen.backends.virtualhome.traits import traits
@@ -22,9 +22,9 @@ CARRIED_SLACK_M = 0.01
 SHELL = ("floor", "ceiling", "wall")
 
 
-def read_box(bounds: Json | None) -> Box | None:
+def read_box(bounds: Json | None) -> Cuboid | None:
     """A `bounding_box` in our frame."""
-    return Box.around(from_unity(bounds["center"]), np.abs(bounds["size"])) if bounds else None
+    return Cuboid.around(from_unity(bounds["center"]), np.abs(bounds["size"])) if bounds else None
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,7 +78,7 @@ class Node:
         return (self.raw.get("obj_transform") or {}).get("scale")
 
     @cached_property
-    def box(self) -> Box | None:
+    def box(self) -> Cuboid | None:
         return read_box(self.raw.get("bounding_box"))
 
     def encloses(self, other: "Node | None") -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ocdgen.backends.interface import Rejected
-from ocdgen.backends.virtualhome.boxes import Box
+from ocdgen.backends.virtualhome.boxes import Cuboid
 from ocdgen.backends.virtualhome.cameras import Cameras
 from ocdgen.backends.virtualhome.client import Client, Json, brief
 from ocdgen.backends.virtualhome.coordinates import UP, from_unity, quaternion, standing_like, to_unity
@@ -14,8 +14,8 @@ from ocdgen.backends.virtualhome.dialects import LAB, STOCK_2_3, Dialect, LabSca
 from ocdgen.backends.virtualhome.extension import Extension
 from ocdgen.backends.virtualhome.floorplan import FloorPlan
 from ocdgen.backends.virtualhome.graph import Graph, Node
-from ocdgen.backends.virtualhome.objects import Subject, Unusable, to_clear
-from ocdgen.backends.virtualhome.palette import FLOORS, WALLS, Palette
+from ocdgen.backends.virtualhome.objects import Specimen, Unusable, to_clear
+from ocdgen.backends.virtualhome.palette import FLOORS, WALLS, InstanceColors
 from ocdgen.backends.virtualhome.traits import PrefabAxes, traits
 from ocdgen.measures import Mask
 from ocdgen.scene import Array, Camera, Resolution
@@ -28,7 +28,7 @@ ON_EDGE_RATIO = 1.5
 
 
 @dataclass(frozen=True, eq=False)
-class Pose:
+class PivotPose:
     """Where to put the target's pivot, and where its box's centre will then be."""
 
     pivot: Array
@@ -38,16 +38,16 @@ class Pose:
 
 
 @dataclass(frozen=True, eq=False)
-class Shown:
+class UprightTarget:
     """A target, stood upright and unturned in free air at the size that it came with."""
 
-    subject: Subject
+    subject: Specimen
     found: Node
     """As the player first described it."""
     standing: Array
     """The rotation, in Unity's frame, that stands it up."""
     pivot: Array
-    box: Box
+    box: Cuboid
     parts: frozenset[int]
     """The ids of the nodes that have its colour and move with it, like a coffee maker's pot."""
     strays: frozenset[int]
@@ -69,22 +69,22 @@ class LoadedApartment:
         self.plan = plan or FloorPlan(number, self._graph)
         self.cameras = Cameras(client, dialect is STOCK_2_3, self.plan.overview)
         self._is_untouched = True
-        self._shown: Shown | None = None
-        self._palette: Palette | None = None
+        self._shown: UprightTarget | None = None
+        self._palette: InstanceColors | None = None
         self._scaler: LabScaler | None = None
 
-    def can_show(self, subject: Subject | None) -> bool:
+    def can_show(self, subject: Specimen | None) -> bool:
         """Whether it can be brought to hold just that target, or none. What was taken out cannot be brought back."""
         is_shown = self._shown is not None and self._shown.subject == subject
         return (self._is_untouched or is_shown) and not self.cameras.are_worn
 
     @property
-    def shown(self) -> Shown:
+    def shown(self) -> UprightTarget:
         assert self._shown
         return self._shown
 
     @property
-    def palette(self) -> Palette:
+    def palette(self) -> InstanceColors:
         assert self._palette
         return self._palette
 
@@ -93,12 +93,12 @@ class LoadedApartment:
         """Found by class each time, since the player renumbers nodes and no other object has that class."""
         return self._only(self.shown.subject.class_name)
 
-    def show(self, subject: Subject) -> None:
+    def show(self, subject: Specimen) -> None:
         """Leave the subject as the only one of its class, in a mask colour that is its own."""
         if self._shown:
             return
         node = self._spawn(subject) if subject.node_id is None else self._find(subject)
-        self._palette = Palette(self._graph, self._client.instance_colors(self._dialect is LAB), node)
+        self._palette = InstanceColors(self._graph, self._client.instance_colors(self._dialect is LAB), node)
         parts = frozenset(other.id for other in self._palette.sharers if node.encloses(other))
         strays = [other for other in self._palette.sharers if other.id not in parts]
         if self._palette.target_color in (WALLS, FLOORS) or not all(other.is_small for other in strays):
@@ -121,9 +121,9 @@ class LoadedApartment:
             self._scaler.start_trial(self._only(node.class_name).id, pivot)
             self._after_lab_edit()
             self._scaler.finish_trial(box, self._box(self._only(node.class_name).box), standing)
-        self._shown = Shown(subject, node, standing, pivot, box, parts, stray_ids)
+        self._shown = UprightTarget(subject, node, standing, pivot, box, parts, stray_ids)
 
-    def move(self, pose: Pose) -> Box:
+    def move(self, pose: PivotPose) -> Cuboid:
         """Pose the target, and return its box as the player then reports it."""
         room_index, rotation = self._room_index(pose.box_center), quaternion(pose.yaw_deg, self.shown.standing)
         if self._extension:
@@ -142,13 +142,13 @@ class LoadedApartment:
         """The target's pixels."""
         return self.cameras.instance_image(camera, resolution) == self.palette.target_color
 
-    def _find(self, subject: Subject) -> Node:
+    def _find(self, subject: Specimen) -> Node:
         node = self._graph.find(subject.node_id)
         if not (node and node.class_name == subject.class_name and node.is_placed):
             raise Unusable(f"the {subject.class_name} is not in the apartment at every load")
         return node
 
-    def _spawn(self, subject: Subject) -> Node:
+    def _spawn(self, subject: Specimen) -> Node:
         """Older players use a new node's pose only if it names a prefab, though they cannot look the name up."""
         name, park = subject.class_name, np.array(self.plan.overview.position)
         transform, room = {"position": to_unity(park), "rotation": quaternion(0)}, self._room_index(park)
@@ -168,7 +168,7 @@ class LoadedApartment:
             return np.array(axes.up), np.array(axes.front)
         return UP @ node.rotation, np.array(to_unity(self.plan.room_of(node).open_side_at(node))) @ node.rotation
 
-    def _park(self, found: Node, standing: Array, going: Collection[int] = ()) -> tuple[Array, Box]:
+    def _park(self, found: Node, standing: Array, going: Collection[int] = ()) -> tuple[Array, Cuboid]:
         """Stand the object in free air and take other nodes out. Returns its pivot and its box."""
         park = np.array(self.plan.overview.position)
         own_center = np.array(to_unity(self._box(found.box).center - found.position)) @ found.rotation
@@ -204,7 +204,7 @@ class LoadedApartment:
         self._graph = Graph(self._client.environment_graph())
         self.cameras.forget_pose()
 
-    def _box(self, box: Box | None) -> Box:
+    def _box(self, box: Cuboid | None) -> Cuboid:
         if box is None:
             raise self._client.fault("reports no box for the target")
         return box

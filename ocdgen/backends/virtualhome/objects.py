@@ -14,7 +14,7 @@ class Unusable(Rejected, OcdError):
 
 
 @dataclass(frozen=True)
-class Subject:
+class Specimen:
     """An object to be shown as the target."""
 
     class_name: str
@@ -25,7 +25,7 @@ class Subject:
 
 
 def to_clear(
-    graph: Graph, subject: Subject, matches_by_id: bool, parts: Collection[int] = (), strays: Collection[int] = ()
+    graph: Graph, subject: Specimen, matches_by_id: bool, parts: Collection[int] = (), strays: Collection[int] = ()
 ) -> set[int]:
     """The ids of the rest of the subject's classes, of their look-alikes and of `strays`, with all that must follow.
 

@@ -23,7 +23,7 @@ def decode(pixels: Pixels) -> Colors:
     return _LEVEL[pixels[..., 0]] << 6 | _LEVEL[pixels[..., 1]] << 3 | _LEVEL[pixels[..., 2]]
 
 
-class Palette:
+class InstanceColors:
     """The colours of one load. They stay with the objects, even where the player renumbers its nodes."""
 
     def __init__(self, graph: Graph, colors: Mapping[int, Sequence[float]], target: Node) -> None:

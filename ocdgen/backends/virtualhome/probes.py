@@ -7,11 +7,11 @@ import numpy as np
 from ocdgen.backends.interface import Rejected
 from ocdgen.backends.virtualhome.cameras import CONTROL_VIEW
 from ocdgen.backends.virtualhome.coordinates import project
-from ocdgen.backends.virtualhome.loaded import LoadedApartment, Pose
-from ocdgen.backends.virtualhome.objects import Subject
+from ocdgen.backends.virtualhome.loaded import LoadedApartment, PivotPose
+from ocdgen.backends.virtualhome.objects import Specimen
 from ocdgen.backends.virtualhome.simulator import Simulator
 from ocdgen.backends.virtualhome.stage import SCALE_TOLERANCE
-from ocdgen.backends.virtualhome.stock import TRIAL_APARTMENT, Stock
+from ocdgen.backends.virtualhome.stock import TRIAL_APARTMENT, Inventory
 from ocdgen.catalog import catalog
 from ocdgen.errors import OcdError
 
@@ -39,9 +39,9 @@ def check_cameras(simulator: Simulator) -> None:
         raise OcdError(f"This player's camera is {error:.0f} px off the pose and 60° lens that it was given. {REMEDY}")
 
 
-def trial_subject(simulator: Simulator) -> Subject:
+def trial_subject(simulator: Simulator) -> Specimen:
     """An object that the first apartment holds and the player moves. Stops if there is none."""
-    stock, reason = Stock(simulator), f"apartment {TRIAL_APARTMENT} holds none of the classes"
+    stock, reason = Inventory(simulator), f"apartment {TRIAL_APARTMENT} holds none of the classes"
     names = (name for name in dict.fromkeys([*TRIAL_CLASSES, *catalog()]) if stock.held(TRIAL_APARTMENT, name))
     for name in islice(names, MAX_TRIALS):
         try:
@@ -52,13 +52,13 @@ def trial_subject(simulator: Simulator) -> Subject:
     raise OcdError(f"No object could be moved on this player: {reason}. {REMEDY}")
 
 
-def try_edits(simulator: Simulator, subject: Subject) -> bool:
+def try_edits(simulator: Simulator, subject: Specimen) -> bool:
     """Whether the player can rescale an object. Stops unless it can lift one."""
 
     def edit(loaded: LoadedApartment) -> tuple[float, bool]:
         pivot, box, lift = loaded.shown.pivot, loaded.shown.box, np.array([0, TRIAL_LIFT_M, 0])
-        lifted = loaded.move(Pose(pivot + lift, box.center + lift))
-        grown = loaded.move(Pose(box.center + TRIAL_SCALE * (pivot - box.center), box.center, scale=TRIAL_SCALE))
+        lifted = loaded.move(PivotPose(pivot + lift, box.center + lift))
+        grown = loaded.move(PivotPose(box.center + TRIAL_SCALE * (pivot - box.center), box.center, scale=TRIAL_SCALE))
         rescaled = np.allclose(grown.size, TRIAL_SCALE * box.size, rtol=SCALE_TOLERANCE, atol=0)
         return float(lifted.low[1] - box.low[1]), rescaled
 

@@ -8,9 +8,9 @@ import cv2
 import numpy as np
 from scipy.spatial import HalfspaceIntersection, QhullError
 
-from ocdgen.backends.virtualhome.boxes import Box
+from ocdgen.backends.virtualhome.boxes import Cuboid
 from ocdgen.backends.virtualhome.coordinates import MAX_UPRIGHT_TILT_DEG, from_unity, to_unity, unproject
-from ocdgen.backends.virtualhome.loaded import LoadedApartment, Pose, Shown
+from ocdgen.backends.virtualhome.loaded import LoadedApartment, PivotPose, UprightTarget
 from ocdgen.backends.virtualhome.objects import Unusable
 from ocdgen.backends.virtualhome.traits import traits
 from ocdgen.measures import Mask, touches_frame
@@ -33,15 +33,15 @@ FRONTED_TURN_DEG = 50.0
 class Prop:
     """A measured object. Offsets are from the centre of its true bounds, upright and unturned."""
 
-    shown: Shown
+    shown: UprightTarget
     target: Target
     pivot: Array
-    box: Box
+    box: Cuboid
     """As the player reports it."""
 
-    def pose(self, placement: Placement) -> Pose:
+    def pose(self, placement: Placement) -> PivotPose:
         pivot, box_center = placement.apply([self.pivot, self.box.center])
-        return Pose(pivot, box_center, placement.yaw_deg, placement.scale)
+        return PivotPose(pivot, box_center, placement.yaw_deg, placement.scale)
 
     @cached_property
     def as_found(self) -> Placement:
@@ -64,7 +64,7 @@ class Prop:
 def measure_prop(apartment: LoadedApartment) -> Prop:
     """The object that is shown. Each instance has a scale of its own, so no measurement serves another."""
     shown = apartment.shown
-    name, box = shown.subject.class_name, Box.around(np.zeros(3), shown.box.size)
+    name, box = shown.subject.class_name, Cuboid.around(np.zeros(3), shown.box.size)
     boxed = Prop(shown, Target("", "", vector(box.size), np.zeros((0, 3))), shown.pivot - shown.box.center, box)
     swept = box.size * (1, 2, 1)
     radius, swept_radius = (float(np.linalg.norm(size)) / 2 for size in (box.size, swept))
@@ -90,8 +90,8 @@ def measure_prop(apartment: LoadedApartment) -> Prop:
     if np.ptp(points, axis=0).min() == 0:
         raise Unusable(f"the {name} is too thin to measure")
 
-    extent, pixel_m = Box(points.min(axis=0), points.max(axis=0)), distance / camera.focal_px(VIEW)
-    bounds = Box(*np.where(np.abs(np.subtract(extent, box)) <= SNAP_PX * pixel_m, box, extent))
+    extent, pixel_m = Cuboid(points.min(axis=0), points.max(axis=0)), distance / camera.focal_px(VIEW)
+    bounds = Cuboid(*np.where(np.abs(np.subtract(extent, box)) <= SNAP_PX * pixel_m, box, extent))
     target = Target(
         name,
         shown.found.prefab,
@@ -101,7 +101,7 @@ def measure_prop(apartment: LoadedApartment) -> Prop:
         transparent=transparent,
         source="spawned" if shown.subject.node_id is None else "moved",
     )
-    return Prop(shown, target, boxed.pivot - bounds.center, Box.around(-bounds.center, box.size))
+    return Prop(shown, target, boxed.pivot - bounds.center, Cuboid.around(-bounds.center, box.size))
 
 
 def _silhouette_planes(mask: Mask, camera: Camera, center: Array, to_own: Array) -> Array:
@@ -112,7 +112,7 @@ def _silhouette_planes(mask: Mask, camera: Camera, center: Array, to_own: Array)
     return np.column_stack([normals, -normals @ ((camera.position - center) @ to_own)])
 
 
-def _carved(planes: Array, box: Box, name: str) -> Array:
+def _carved(planes: Array, box: Cuboid, name: str) -> Array:
     """The corners of the shape that its silhouettes leave, for glass, which the depth pass leaves out.
 
     Perspective makes flat sides bulge, so the sides of the box cut it too.

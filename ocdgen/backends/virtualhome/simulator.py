@@ -10,7 +10,7 @@ from ocdgen.backends.virtualhome.extension import Extension
 from ocdgen.backends.virtualhome.floorplan import FloorPlan
 from ocdgen.backends.virtualhome.launcher import Player
 from ocdgen.backends.virtualhome.loaded import LoadedApartment
-from ocdgen.backends.virtualhome.objects import Subject
+from ocdgen.backends.virtualhome.objects import Specimen
 from ocdgen.errors import OcdError
 
 GREETING_TIMEOUT_S = 10.0
@@ -44,7 +44,7 @@ class Simulator:
             self.close()
             raise
 
-    def run(self, apartment: int, subject: Subject | None, step: Callable[[LoadedApartment], T]) -> T:
+    def run(self, apartment: int, subject: Specimen | None, step: Callable[[LoadedApartment], T]) -> T:
         """Do a step in an apartment that holds one target or, without `subject`, is untouched.
 
         The step is repeated from its start after a restart, so it must rely on nothing that an earlier one left.
@@ -68,7 +68,7 @@ class Simulator:
                 "or let ocdgen launch it with --simulator-exe."
             ) from None
 
-    def _prepare(self, apartment: int, subject: Subject | None) -> LoadedApartment:
+    def _prepare(self, apartment: int, subject: Specimen | None) -> LoadedApartment:
         loaded = self._loaded
         if not (loaded and loaded.number == apartment and loaded.can_show(subject)):
             self._loaded = None

@@ -12,11 +12,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ocdgen.backends.interface import Frame, Quality, require
-from ocdgen.backends.virtualhome.boxes import Box, Boxes, Prism
+from ocdgen.backends.virtualhome.boxes import Boxes, Cuboid, Prism
 from ocdgen.backends.virtualhome.coordinates import unproject
 from ocdgen.backends.virtualhome.floorplan import CAMERA_RADIUS_M, RoomPlan
 from ocdgen.backends.virtualhome.loaded import LoadedApartment
-from ocdgen.backends.virtualhome.objects import Subject, to_clear
+from ocdgen.backends.virtualhome.objects import Specimen, to_clear
 from ocdgen.backends.virtualhome.props import Prop
 from ocdgen.backends.virtualhome.simulator import Simulator
 from ocdgen.backends.virtualhome.survey import Survey
@@ -38,7 +38,7 @@ POSE_DECIMALS = 5
 CREDIT = "VirtualHome (Puig et al., 2018), virtual-home.org"
 
 T = TypeVar("T")
-Silhouettes = Callable[[int, Subject, Prop, Placement, Camera, Resolution], Mask]
+Silhouettes = Callable[[int, Specimen, Prop, Placement, Camera, Resolution], Mask]
 
 
 def free_air_silhouettes(simulator: Simulator) -> Silhouettes:
@@ -46,7 +46,7 @@ def free_air_silhouettes(simulator: Simulator) -> Silhouettes:
 
     @lru_cache(8)
     def silhouette(
-        apartment: int, subject: Subject, prop: Prop, placement: Placement, camera: Camera, resolution: Resolution
+        apartment: int, subject: Specimen, prop: Prop, placement: Placement, camera: Camera, resolution: Resolution
     ) -> Mask:
         def take(loaded: LoadedApartment) -> Mask:
             moved, view = loaded.plan.free_air(placement, camera, prop.target.size)
@@ -115,7 +115,7 @@ class VirtualHomeStage:
     def camera_is_free(self, position: Vector) -> bool:
         if not self._plan.holds(position):
             return False
-        box = Box.around(position, np.full(3, 2 * CAMERA_RADIUS_M))
+        box = Cuboid.around(position, np.full(3, 2 * CAMERA_RADIUS_M))
         return not (self._hits_a_collider(position, box.size, 0) if self._extension else self._solids.hit(*box))
 
     def cast(self, origins: ArrayLike, directions: ArrayLike) -> tuple[Array, Array]:
@@ -191,7 +191,7 @@ class VirtualHomeStage:
             objects=loaded.palette.visible_objects(instances),
         )
 
-    def _read_back(self, asked: Placement, box: Box) -> Placement:
+    def _read_back(self, asked: Placement, box: Cuboid) -> Placement:
         """The placement that the player's box implies. Only its heights are exact at every yaw."""
         scale = float(box.size[1] / self._prop.box.size[1])
         drift = np.linalg.norm((box.center - self._prop.pose(asked).box_center)[::2])

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from ocdgen.backends.virtualhome.coordinates import MAX_UPRIGHT_TILT_DEG, tilt_deg
 from ocdgen.backends.virtualhome.floorplan import FloorPlan, Unfurnished
 from ocdgen.backends.virtualhome.graph import Graph, Node
-from ocdgen.backends.virtualhome.objects import Subject, Unusable, to_clear
+from ocdgen.backends.virtualhome.objects import Specimen, Unusable, to_clear
 from ocdgen.backends.virtualhome.simulator import Simulator
 from ocdgen.catalog import FURNITURE_SUPPORTS, catalog
 
@@ -17,7 +17,7 @@ PLAIN_HOLDERS = {*FURNITURE_SUPPORTS, "floor", "kitchencounterdrawer", "mousemat
 Flaws = tuple[int, bool, bool]
 
 
-class Stock:
+class Inventory:
     """It loads each apartment once to read its graph, and tries each spawn once."""
 
     def __init__(self, simulator: Simulator) -> None:
@@ -38,19 +38,19 @@ class Stock:
         ranks = [flaws for flaws, _ in self._ranked(apartment, class_name)]
         return ranks.count(ranks[0]) if ranks else 1
 
-    def subjects(self, apartment: int, class_name: str) -> list[Subject]:
+    def subjects(self, apartment: int, class_name: str) -> list[Specimen]:
         """Those that the apartment holds, or else a new one."""
-        return [Subject(class_name, node.id) for node in self.held(apartment, class_name)] or [Subject(class_name)]
+        return [Specimen(class_name, node.id) for node in self.held(apartment, class_name)] or [Specimen(class_name)]
 
-    def subject_named(self, apartment: int, class_name: str, prefab: str) -> Subject:
+    def subject_named(self, apartment: int, class_name: str, prefab: str) -> Specimen:
         ids = (node.id for node in self.held(apartment, class_name) if node.prefab == prefab)
-        return Subject(class_name, next(ids, None))
+        return Specimen(class_name, next(ids, None))
 
     def can_spawn(self, class_name: str) -> bool:
         """The released 2.3 player cannot load its furniture pack, and most classes have no other prefab."""
         if class_name not in self._spawns:
             try:
-                self._spawns[class_name] = self._simulator.run(TRIAL_APARTMENT, Subject(class_name), lambda _: True)
+                self._spawns[class_name] = self._simulator.run(TRIAL_APARTMENT, Specimen(class_name), lambda _: True)
             except Unusable:
                 self._spawns[class_name] = False
         return self._spawns[class_name]
@@ -83,7 +83,7 @@ class Stock:
 
     def _can_single_out(self, graph: Graph, node: Node) -> bool:
         try:
-            to_clear(graph, Subject(node.class_name, node.id), self._simulator.dialect.matches_by_id)
+            to_clear(graph, Specimen(node.class_name, node.id), self._simulator.dialect.matches_by_id)
         except Unusable:
             return False
         return True

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from scipy.ndimage import binary_closing
 
-from ocdgen.backends.virtualhome.boxes import Box, Boxes
+from ocdgen.backends.virtualhome.boxes import Boxes, Cuboid
 from ocdgen.backends.virtualhome.coordinates import unproject
 from ocdgen.backends.virtualhome.floorplan import WALL_DEPTH_M, RoomPlan
 from ocdgen.backends.virtualhome.graph import Node
@@ -65,7 +65,7 @@ class Survey:
 
     floor_y: float
     surfaces: dict[Support, LevelArea]
-    shapes: dict[int, list[Box]]
+    shapes: dict[int, list[Cuboid]]
     """By node id, the boxes that take the place of a piece of furniture's own."""
 
 
@@ -105,7 +105,7 @@ def _floor_height(room: RoomPlan, take_depth: TakeDepth) -> float | None:
     return round(float(np.median(bare[:, 1])), 4) if len(bare) >= MIN_FLOOR_POINTS else None
 
 
-def _cameras(room: RoomPlan, kind: str, box: Box) -> Iterator[Camera]:
+def _cameras(room: RoomPlan, kind: str, box: Cuboid) -> Iterator[Camera]:
     """For each patch of a piece of furniture, a view from above its open side."""
     short, long = (0, 2) if box.size[0] <= box.size[2] else (2, 0)
     counts = np.ones(3, dtype=int)
@@ -125,8 +125,8 @@ def _cameras(room: RoomPlan, kind: str, box: Box) -> Iterator[Camera]:
 
 
 def _measure(
-    kind: str, box: Box, room: RoomPlan, views: Sequence[tuple[Array, NDArray[np.bool_]]]
-) -> tuple[list[LevelArea], list[Box]] | None:
+    kind: str, box: Cuboid, room: RoomPlan, views: Sequence[tuple[Array, NDArray[np.bool_]]]
+) -> tuple[list[LevelArea], list[Cuboid]] | None:
     """A piece of furniture's surfaces and its shape, if any level part of it is in view."""
     points, level = (np.concatenate(parts) for parts in zip(*views, strict=True))
     within = box.between(room.floor_y - MAX_ABOVE_BOX_M, box.high[1] + MAX_ABOVE_BOX_M).holds(points)
@@ -160,13 +160,13 @@ def _is_loose(node: Node) -> bool:
     return "GRABBABLE" in node.properties or node.class_name in catalog()
 
 
-def _standing_at(y: float, kind: str, furniture: Box, loads: Sequence[Box]) -> list[Box]:
+def _standing_at(y: float, kind: str, furniture: Cuboid, loads: Sequence[Cuboid]) -> list[Cuboid]:
     """The loads that stand on a piece of furniture at a height, and so hide a level part of it."""
     lowest, column = y - (MAX_SUNK_M if kind in UPHOLSTERY else 3 * LEVEL_BAND_M), furniture.between(-np.inf, np.inf)
     return [load for load in loads if lowest < load.low[1] < y + 3 * LEVEL_BAND_M and column.holds(load.center)]
 
 
-def _levels(points: Array, box: Box) -> Iterator[float]:
+def _levels(points: Array, box: Cuboid) -> Iterator[float]:
     """The heights of the level areas among (n, 3) points, largest area first."""
     while len(points):
         cells = np.column_stack([(points - box.low)[:, ::2] // CELL_M, points[:, 1] // LEVEL_BAND_M]).astype(int)
@@ -181,7 +181,7 @@ def _levels(points: Array, box: Box) -> Iterator[float]:
 
 
 def _surface(
-    kind: str, box: Box, flat: Array, loads: Sequence[Box], y: float, headroom: float, yaw_deg: float
+    kind: str, box: Cuboid, flat: Array, loads: Sequence[Cuboid], y: float, headroom: float, yaw_deg: float
 ) -> LevelArea:
     """It is level where that was seen, across narrow gaps in that, and under objects that stand at its height."""
     on_it = flat[np.abs(flat[:, 1] - y) <= LEVEL_BAND_M]
@@ -191,18 +191,18 @@ def _surface(
         level[_cells_under(load, box, CELL_M)] = True
     level |= binary_closing(level, np.ones((3, 3)))
     corners = np.vstack([on_it, *(np.clip(load, *box) for load in loads)])
-    seen = Box(corners.min(axis=0), corners.max(axis=0)).between(y, y)
+    seen = Cuboid(corners.min(axis=0), corners.max(axis=0)).between(y, y)
     width, _, depth = np.abs(seen.size @ yaw_matrix(yaw_deg).round()).tolist()
     support = Support(kind, vector(seen.center), (width, depth), yaw_deg, headroom, kind in UPHOLSTERY)
     return LevelArea(support, box.low[::2], level)
 
 
-def _cells_under(load: Box, furniture: Box, pitch: ArrayLike) -> tuple[slice, slice]:
+def _cells_under(load: Cuboid, furniture: Cuboid, pitch: ArrayLike) -> tuple[slice, slice]:
     (left, near), (right, far) = ((np.array(load) - furniture.low)[:, ::2] // pitch).astype(int).clip(0)
     return slice(left, right + 1), slice(near, far + 1)
 
 
-def _shelves(box: Box, heights: Sequence[float], unseen_from: float, room: RoomPlan) -> list[Box]:
+def _shelves(box: Cuboid, heights: Sequence[float], unseen_from: float, room: RoomPlan) -> list[Cuboid]:
     """Boards, two sides and a back. What was too high or too low to see stays solid."""
     short, long = (0, 2) if box.size[0] <= box.size[2] else (2, 0)
     parts = [box.between(box.low[1], heights[0]), *(box.between(y - BOARD_M, y) for y in heights[1:])]
@@ -211,13 +211,13 @@ def _shelves(box: Box, heights: Sequence[float], unseen_from: float, room: RoomP
     frame = box if math.isfinite(unseen_from) else box.between(box.low[1], heights[-1])
     for axis, at_low_end in ((long, True), (long, False), (short, box.center[short] < room.bounds.center[short])):
         cut = np.eye(3)[axis] * (frame.size[axis] - BOARD_M)
-        parts.append(Box(frame.low, frame.high - cut) if at_low_end else Box(frame.low + cut, frame.high))
+        parts.append(Cuboid(frame.low, frame.high - cut) if at_low_end else Cuboid(frame.low + cut, frame.high))
     return parts
 
 
 def _columns(
-    box: Box, y: float, points: Array, loads: Sequence[Box], inner: Sequence[Box], floor_y: float
-) -> list[Box]:
+    box: Cuboid, y: float, points: Array, loads: Sequence[Cuboid], inner: Sequence[Cuboid], floor_y: float
+) -> list[Cuboid]:
     """A seat or mattress at `y`, with whatever rises above it or was not seen as tall as the box.
 
     The `inner` boxes that reach into its own are other things: its `loads`, or a table in the bend of a counter.
@@ -242,7 +242,7 @@ def _columns(
         for first, last, top in _runs(row):
             if math.isfinite(top):
                 low, high = box.low[::2] + pitch * (first_row, first), box.low[::2] + pitch * (last_row, last)
-                columns.append(Box(np.insert(low, 1, box.low[1]), np.insert(high, 1, top)))
+                columns.append(Cuboid(np.insert(low, 1, box.low[1]), np.insert(high, 1, top)))
     return columns
 
 

@@ -11,11 +11,11 @@ from PIL import Image, ImageDraw
 from ocdgen.backends.connection import Connection
 from ocdgen.backends.virtualhome.client import SimulatorFault
 from ocdgen.backends.virtualhome.loaded import LoadedApartment
-from ocdgen.backends.virtualhome.objects import Subject
+from ocdgen.backends.virtualhome.objects import Specimen
 from ocdgen.backends.virtualhome.probes import TRIAL_LIFT_M, TRIAL_SCALE, check_cameras, trial_subject, try_edits
 from ocdgen.backends.virtualhome.props import Prop, measure_prop
 from ocdgen.backends.virtualhome.simulator import GREETING_TIMEOUT_S, Simulator
-from ocdgen.backends.virtualhome.stock import TEST_APARTMENTS, TRIAL_APARTMENT, Stock
+from ocdgen.backends.virtualhome.stock import TEST_APARTMENTS, TRIAL_APARTMENT, Inventory
 from ocdgen.backends.virtualhome.survey import survey_room
 from ocdgen.catalog import catalog
 from ocdgen.errors import Absent, OcdError
@@ -29,7 +29,7 @@ CLOSE_UP = Camera((0.0, 0.3, 0.55), (0.0, 0.0, 0.0))
 PAINTS = ((1.0, 0.0, 1.0), (0.0, 1.0, 0.0))
 
 
-class Trials:
+class PlayerChecks:
     """Each check returns what it found, or raises `Absent` or `OcdError`."""
 
     def __init__(self, connection: Connection, out: Path) -> None:
@@ -73,11 +73,11 @@ class Trials:
         return self._opened
 
     @cached_property
-    def _stock(self) -> Stock:
-        return Stock(self._simulator)
+    def _stock(self) -> Inventory:
+        return Inventory(self._simulator)
 
     @cached_property
-    def _subject(self) -> Subject:
+    def _subject(self) -> Specimen:
         return trial_subject(self._simulator)
 
     @cached_property

@@ -73,7 +73,7 @@ class Look:
 
 
 @dataclass(frozen=True)
-class Lamp:
+class FileLamp:
     """A light in a file, in the file's units and axes."""
 
     kind: Literal["point", "spot", "directional"]

@@ -29,7 +29,7 @@ _UNDRAWN_UNLESS_ZERO = {"ps": "sheen", "pc": "clearcoat", "aniso": "anisotropy"}
 
 
 @dataclass
-class _Entry:
+class _MaterialEntry:
     folder: Location
     said: dict[str, str] = field(default_factory=dict)
     """Its lines, by their first word in lower case."""
@@ -44,18 +44,18 @@ class _Entry:
         return vector(np.clip((self.numbers(word) * 3)[:3], 0, 1)) if self.numbers(word) else None
 
 
-class Library:
+class MaterialLibrary:
     """The materials of the files that an OBJ's `mtllib` lines name."""
 
     def __init__(self, source: MeshSource, written: Sequence[str]) -> None:
         self._source, self._whole = source, True
-        self._entries: dict[str, _Entry] = {}
+        self._entries: dict[str, _MaterialEntry] = {}
         for path in self._files(written):
-            entry = _Entry(folder_of(path))
+            entry = _MaterialEntry(folder_of(path))
             for line in decode_text(source.read(path)).replace("\t", " ").split("\n"):
                 word, _, rest = line.strip().partition(" ")
                 if word.lower() == "newmtl":
-                    entry = self._entries[rest.strip()] = _Entry(folder_of(path))
+                    entry = self._entries[rest.strip()] = _MaterialEntry(folder_of(path))
                 elif rest:
                     entry.said[word.lower()] = rest.strip()
 
@@ -82,7 +82,7 @@ class Library:
                     self._whole = False
                     self._source.caveats.add(f"the material file {name!r} is missing, so its surfaces are drawn grey")
 
-    def _look(self, entry: _Entry) -> Look:
+    def _look(self, entry: _MaterialEntry) -> Look:
         undrawn = [what for what, words in _UNDRAWN.items() if entry.said.keys() & words]
         self._source.caveats |= {f"its {what} are not drawn" for what in undrawn}
         self._source.caveats |= {
@@ -108,24 +108,24 @@ class Library:
             transmission=Amount(float(bool(filter_color and any(filter_color)))),
         )
 
-    def _opacity(self, entry: _Entry, base: Paint) -> Amount:
+    def _opacity(self, entry: _MaterialEntry, base: Paint) -> Amount:
         """Exporters disagree on which end is clear, so a wholly invisible material is taken as opaque."""
         factor = entry.number("d", 1 - entry.number("tr", 0)) or 1
         if "map_d" in entry.said:
             return Amount(factor, self._texture(entry, "map_d"), _channel(entry.said["map_d"], "mask"))
         return Amount(factor, base.texture, "alpha")
 
-    def _paint(self, entry: _Entry, word: str) -> Paint:
+    def _paint(self, entry: _MaterialEntry, word: str) -> Paint:
         """A texture stands in for the colour, as in Blender: exporters often leave that black or grey."""
         texture = self._texture(entry, f"map_{word}")
         return Paint(texture=texture) if texture else Paint(entry.color(word))
 
-    def _amount(self, entry: _Entry, word: str, default: float) -> Amount:
+    def _amount(self, entry: _MaterialEntry, word: str, default: float) -> Amount:
         if texture := self._texture(entry, f"map_{word}"):
             return Amount(1.0, texture, _channel(entry.said[f"map_{word}"], "brightest"))
         return Amount(entry.number(word, default))
 
-    def _texture(self, entry: _Entry, word: str) -> TextureMap | None:
+    def _texture(self, entry: _MaterialEntry, word: str) -> TextureMap | None:
         name, options = _map_statement(entry.said.get(word, ""))
         if not name or (self._source.forgiving and not self._source.find(name, entry.folder)):
             return None

@@ -9,7 +9,7 @@ import numpy as np
 
 from ocdgen.files import decode_text
 from ocdgen.own.mesh_files.looks import Look
-from ocdgen.own.mesh_files.mtl import Library
+from ocdgen.own.mesh_files.mtl import MaterialLibrary
 from ocdgen.own.mesh_files.patches import Patch, triangulate, unit_colors
 from ocdgen.own.mesh_files.source import Decoder, MeshSource
 
@@ -26,7 +26,7 @@ def gather(source: MeshSource) -> Decoder:
     text = "\n" + decode_text(source.content).replace("\\\n", " ").replace("\t", " ")
     source.check_triangles(text.count("\nf "))
     source.caveats |= {caveat for words, caveat in _UNDRAWN.items() if re.search(rf"\n *(?:{words}) ", text)}
-    library = Library(source, re.findall(r"\n *mtllib +(.*\S)", text))
+    library = MaterialLibrary(source, re.findall(r"\n *mtllib +(.*\S)", text))
     used = dict.fromkeys(re.findall(r"\n *usemtl +(.*\S)", text))
     looks = {name: library.look(name) for name in used} or {"": library.implied_look()}
     return lambda: _patches(source, text, looks)

@@ -23,7 +23,7 @@ _BYTE_ORDERS = {"binary_little_endian": "<", "binary_big_endian": ">"}
 _UV_NAMES = (("s", "t"), ("u", "v"), ("texture_u", "texture_v"))
 _UNDRAWN = {"edge": "edges", "material": "materials", "tristrips": "triangle strips"}
 
-Rows = NDArray[np.void]
+ElementRows = NDArray[np.void]
 
 
 @dataclass
@@ -31,7 +31,7 @@ class _Element:
     count: int
     types: dict[str, list[np.dtype]] = field(default_factory=dict)
     """By property: its type, after that of its length if it is a list."""
-    tables: list[Rows] = field(default_factory=list)
+    tables: list[ElementRows] = field(default_factory=list)
     """Its rows, grouped by the lengths of their lists."""
 
 
@@ -72,7 +72,7 @@ def _read_rows(element: _Element, content: bytes, start: int, byte_order: str | 
         name: [one.newbyteorder(byte_order) if byte_order else np.dtype(float) for one in types]
         for name, types in element.types.items()
     }
-    runs: dict[np.dtype, list[Rows]] = defaultdict(list)
+    runs: dict[np.dtype, list[ElementRows]] = defaultdict(list)
     left = tried = element.count
     while left:
         fields, end, lengths = [], start, {}
@@ -121,11 +121,11 @@ def _patches(source: MeshSource, vertex: _Element, face: _Element, looks: list[L
             yield Patch(looks[number] if looks and textured and number >= 0 else Look(), corners)[numbers == number]
 
 
-def _columns(rows: Rows, *names: str) -> Array | None:
+def _columns(rows: ElementRows, *names: str) -> Array | None:
     return structured_to_unstructured(rows[list(names)], float) if set(names) <= set(rows.dtype.names or ()) else None
 
 
-def _colors(source: MeshSource, element: _Element, rows: Rows) -> Array | None:
+def _colors(source: MeshSource, element: _Element, rows: ElementRows) -> Array | None:
     if "alpha" in element.types and np.ptp(rows["alpha"]):
         source.caveats.add("a PLY's alpha is not read, as scanners use it for other things")
     colors = _columns(rows, "red", "green", "blue")

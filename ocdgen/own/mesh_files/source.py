@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import cast
 
 from ocdgen.errors import OcdError
-from ocdgen.own.mesh_files.looks import ImageFile, Lamp
+from ocdgen.own.mesh_files.looks import FileLamp, ImageFile
 from ocdgen.own.mesh_files.patches import Patch
 
 MAX_TRIANGLES = 2_000_000
@@ -31,7 +31,7 @@ class MeshSource:
         self.path, self.forgiving = path, forgiving
         self.caveats: set[str] = set()
         """How the picture will differ from what the file asks for."""
-        self.lamps: list[Lamp] = []
+        self.lamps: list[FileLamp] = []
         self._hash, self._bytes_left = hashlib.sha256(), MAX_MB * 10**6
         self._seen: dict[str, bytes] = {}
         self.content = self.read(path)

@@ -14,7 +14,7 @@ from ocd_benchmarks.questions.report import answers
 from ocd_benchmarks.reports import style
 from ocd_benchmarks.reports.conditions import in_order
 from ocd_benchmarks.reports.figures import saved_figure
-from ocd_benchmarks.reports.page import Block, Headline, Note, Picture, Section, run_table
+from ocd_benchmarks.reports.page import Block, Headline, Note, PageImage, Section, run_table
 from ocd_benchmarks.statistics.jackknife import ALPHA, Estimate, scope_of
 from ocd_benchmarks.statistics.paired import holm
 from ocd_benchmarks.tables import write_table
@@ -208,7 +208,7 @@ def _wording_section(runs: Sequence[QuestionRun], worded: Mapping[str, Mapping[s
     return answers.wording_section(runs, spans, table)
 
 
-def _picture(violations: Mapping[str, Sequence[Violation]], variants: Sequence[str], path: Path) -> Picture:
+def _picture(violations: Mapping[str, Sequence[Violation]], variants: Sequence[str], path: Path) -> PageImage:
     height = 0.7 + len(variants) * (0.16 + 0.09 * len(violations))
     with saved_figure(path, size=(style.PAGE_WIDTH_IN, height)) as figure:
         left, right = style.panels(figure, 2, 2)
@@ -223,10 +223,10 @@ def _picture(violations: Mapping[str, Sequence[Violation]], variants: Sequence[s
             style.label_rows(axes, variants)
         if len(violations) > 1:
             style.add_keys(figure, style.run_keys(list(violations)))
-    return Picture(path, "Each violation against normal, with 95% intervals. The line is chance.")
+    return PageImage(path, "Each violation against normal, with 95% intervals. The line is chance.")
 
 
-def _curve_picture(curves: Mapping[str, LiftCurve], path: Path) -> Picture:
+def _curve_picture(curves: Mapping[str, LiftCurve], path: Path) -> PageImage:
     with saved_figure(path, size=(style.PAGE_WIDTH_IN, 2.8)) as figure:
         axes = figure.subplots()
         for index, curve in enumerate(curves.values()):
@@ -242,4 +242,4 @@ def _curve_picture(curves: Mapping[str, LiftCurve], path: Path) -> Picture:
         "The yes rate at each lift, with 95% intervals. A dashed line is the height at which floating is noticed: "
         "where the rate is halfway from normal's to 100%."
     )
-    return Picture(path, caption)
+    return PageImage(path, caption)

@@ -11,7 +11,7 @@ from ocd_benchmarks.questions.report import answers
 from ocd_benchmarks.questions.trials import PLACES
 from ocd_benchmarks.reports import style
 from ocd_benchmarks.reports.figures import saved_figure
-from ocd_benchmarks.reports.page import Block, Headline, Picture, Section, run_table
+from ocd_benchmarks.reports.page import Block, Headline, PageImage, Section, run_table
 from ocd_benchmarks.statistics.jackknife import ALPHA, scope_of
 from ocd_benchmarks.tables import write_table
 
@@ -140,7 +140,7 @@ def _wording_section(runs: Sequence[QuestionRun], worded: Mapping[str, Mapping[s
     return answers.wording_section(runs, spans, run_table(columns, rows, "Rates are over both places."))
 
 
-def _picture(results: Mapping[str, Presence], path: Path) -> Picture:
+def _picture(results: Mapping[str, Presence], path: Path) -> PageImage:
     with saved_figure(path, size=(style.PAGE_WIDTH_IN, 2.5)) as figure:
         for axes, (measure, title) in zip(figure.subplots(1, len(NAMES)), NAMES.items(), strict=True):
             is_rate = measure in RATES
@@ -159,4 +159,4 @@ def _picture(results: Mapping[str, Presence], path: Path) -> Picture:
             style.add_keys(figure, style.run_keys(list(results)))
     graded = [name for name, found in results.items() if found.basis == "p_yes"]
     basis = f" d′ and the criterion come from P(yes) for {style.listed(graded)}." if graded else ""
-    return Picture(path, f"The same objects in a likely and an unlikely place, with 95% intervals.{basis}")
+    return PageImage(path, f"The same objects in a likely and an unlikely place, with 95% intervals.{basis}")

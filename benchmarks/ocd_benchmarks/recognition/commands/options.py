@@ -15,14 +15,14 @@ from ocd_benchmarks.runs.targets import Format
 RUNS = Path("runs")
 PATH = click.Path(path_type=Path)
 TORCH = ("torch", "torchvision", "timm", "accelerate", "safetensors")
-Decorator = Callable[[Callable[..., Any]], Callable[..., Any]]
+OptionGroup = Callable[[Callable[..., Any]], Callable[..., Any]]
 
 
 def choice(options: Sequence[str]) -> click.Choice:
     return click.Choice(list(options), case_sensitive=False)
 
 
-def combine(*decorators: Decorator) -> Decorator:
+def combine(*decorators: OptionGroup) -> OptionGroup:
     """Several options as one decorator, in this order in the help."""
 
     def apply(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -8,7 +8,7 @@ import click
 
 from ocd_benchmarks.recognition.commands import tasks
 from ocd_benchmarks.recognition.commands.options import (
-    Decorator,
+    OptionGroup,
     combine,
     folder_for,
     labels_option,
@@ -39,7 +39,7 @@ processor_option = click.option(
 batch_option = click.option("--batch-size", type=click.IntRange(1), help="Pictures in one call.  [default: up to 8]")
 
 
-def _outside_command(source: str, metavar: str, summary: str, *extra: Decorator) -> click.Command:
+def _outside_command(source: str, metavar: str, summary: str, *extra: OptionGroup) -> click.Command:
     @click.argument("model", metavar=metavar)
     @combine(labels_option, *extra, batch_option, testing_options, name_option)
     def test(model: str, out: Path | None, **options: Any) -> None:

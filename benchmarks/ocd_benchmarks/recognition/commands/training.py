@@ -8,7 +8,7 @@ import click
 from ocd_benchmarks.recognition.commands.options import (
     PATH,
     TORCH,
-    Decorator,
+    OptionGroup,
     choice,
     combine,
     folder_for,
@@ -38,7 +38,7 @@ training_options = combine(
 )
 
 
-def _training_command(model: str, summary: str, *extra: Decorator) -> click.Command:
+def _training_command(model: str, summary: str, *extra: OptionGroup) -> click.Command:
     @combine(*extra, training_options, name_option)
     def train(out: Path | None, name: str | None, overwrite: bool, **options: Any) -> None:
         require_extra("models", *TORCH)

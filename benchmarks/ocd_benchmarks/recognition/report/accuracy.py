@@ -17,7 +17,7 @@ from ocd_benchmarks.recognition.report.opening import chance_of
 from ocd_benchmarks.reports import style
 from ocd_benchmarks.reports.conditions import CUT_AND_PASTE_CONDITIONS, baseline_of, cell_labels, in_order
 from ocd_benchmarks.reports.figures import saved_figure
-from ocd_benchmarks.reports.page import MISSING, Block, Note, Picture, Section, Table, run_table
+from ocd_benchmarks.reports.page import MISSING, Block, Note, PageImage, Section, Table, run_table
 from ocd_benchmarks.runs.format import Run
 from ocd_benchmarks.tables import write_table
 from ocdgen.catalog import catalog
@@ -64,7 +64,7 @@ def context_section(runs: Sequence[Run], out: Path) -> Section:
     cells, sizes = cell_labels(everything), ["small", "large"]
     caption = f"Accuracy by condition and target size, in the layout of the paper's Figure 4. {SIZES} {ERROR_BARS}"
     path = _draw_cells(runs, cells, sizes, style.figure_path(out, "accuracy"))
-    blocks: list[Block] = [Picture(path, caption), _cell_table(runs, cells, sizes)]
+    blocks: list[Block] = [PageImage(path, caption), _cell_table(runs, cells, sizes)]
     shared = [name for entry in catalog().values() if entry.coco_name for name in (entry.name, entry.coco_name)]
     present = len(set(everything.class_name) & set(shared))
     if 0 < present < everything.class_name.nunique():
@@ -74,7 +74,7 @@ def context_section(runs: Sequence[Run], out: Path) -> Section:
             f"The same answers, for targets of the paper's 16 classes only ({present} here), "
             "which are those shared with COCO-Stuff."
         )
-        blocks.append(Picture(path, caption))
+        blocks.append(PageImage(path, caption))
     return Section("Accuracy by size", blocks)
 
 
@@ -83,7 +83,7 @@ def cut_and_paste_section(runs: Sequence[Run], out: Path) -> Section:
     cells, sizes = {name: name for name in CUT_AND_PASTE_CONDITIONS}, ["1", "2", "3", "4"]
     path = _draw_cells(runs, cells, sizes, style.figure_path(out, "cut-and-paste"))
     caption = f"Normal (NC), congruent (CG), incongruent (IG) and minimal (MC) context. {ERROR_BARS}"
-    return Section("Cut-and-paste", [Picture(path, caption), _cell_table(runs, cells, sizes)])
+    return Section("Cut-and-paste", [PageImage(path, caption), _cell_table(runs, cells, sizes)])
 
 
 def natural_section(runs: Sequence[Run], out: Path) -> Section:
@@ -106,7 +106,7 @@ def natural_section(runs: Sequence[Run], out: Path) -> Section:
         style.add_keys(figure, keys)
     caption = "As in the paper's Figure 5: the mean of the per-class accuracies, with its SEM over classes."
     columns = ["Run", "Images", "Trials", "Classes", "Mean over classes, % (SEM)", "Mean over trials, %"]
-    return Section("Accuracy on COCO-style and natural images", [Picture(path, caption), Table(columns, rows)])
+    return Section("Accuracy on COCO-style and natural images", [PageImage(path, caption), Table(columns, rows)])
 
 
 def correlation_blocks(runs: Sequence[Run], path: Path) -> list[Block]:

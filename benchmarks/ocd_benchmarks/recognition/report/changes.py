@@ -12,7 +12,7 @@ from ocd_benchmarks.recognition import analysis
 from ocd_benchmarks.reports import style
 from ocd_benchmarks.reports.conditions import baseline_of, in_order
 from ocd_benchmarks.reports.figures import saved_figure
-from ocd_benchmarks.reports.page import MISSING, Block, Note, Picture, Section, run_table
+from ocd_benchmarks.reports.page import MISSING, Block, Note, PageImage, Section, run_table
 from ocd_benchmarks.runs.format import Run
 from ocd_benchmarks.runs.targets import ALL_SIZES
 from ocd_benchmarks.statistics.jackknife import ALPHA
@@ -40,7 +40,7 @@ def change_sections(runs: Sequence[Run], out: Path, prefix: str = "") -> list[Se
         f"The effects on the answers in predictions.csv, by the size of the set's {baseline} image, with 95% "
         f"intervals. {prefix}paired.csv holds them as changes in accuracy, with their tests."
     )
-    sections = [Section("The effect by size", [Picture(path, caption)])]
+    sections = [Section("The effect by size", [PageImage(path, caption)])]
     if curves := _dose_curves(changes, everything, out):
         sections.append(Section("Accuracy against dose", curves))
     return [*sections, Section("Smallest detectable effect", _power_blocks(changes))]
@@ -78,7 +78,7 @@ def _dose_curves(changes: dict[str, pd.DataFrame], trials: pd.DataFrame, out: Pa
             )
             if own.dose_unit.iloc[0] == "x":
                 caption += " Scaling also changes the target's pixels; a crop-only model shows that part."
-            blocks.append(Picture(path, caption))
+            blocks.append(PageImage(path, caption))
     return blocks
 
 

@@ -11,7 +11,7 @@ from ocd_benchmarks.recognition import analysis
 from ocd_benchmarks.reports import style
 from ocd_benchmarks.reports.conditions import baseline_of, cell_labels, in_order
 from ocd_benchmarks.reports.figures import saved_figure
-from ocd_benchmarks.reports.page import Block, Picture, Section, Table
+from ocd_benchmarks.reports.page import Block, PageImage, Section, Table
 from ocd_benchmarks.runs.format import Run
 from ocd_benchmarks.tables import write_table
 
@@ -41,10 +41,10 @@ def class_section(runs: Sequence[Run], out: Path, prefix: str = "") -> Section:
         records += table.rename(columns={"cell": "condition"}).assign(model=run.name).to_dict("records")
         if trials.class_name.nunique() <= MOST_CLASSES_DRAWN:
             path = _draw_classes(trials, style.figure_path(out, f"{prefix}classes", run.name))
-            blocks.append(Picture(path, f"{run.name}: accuracy in percent by class. Grey cells have no trials."))
+            blocks.append(PageImage(path, f"{run.name}: accuracy in percent by class. Grey cells have no trials."))
             if not run.is_human:
                 path = _draw_confusions(trials, style.figure_path(out, f"{prefix}confusions", run.name))
-                blocks.append(Picture(path, f"{run.name}: the answers to each class, over all conditions."))
+                blocks.append(PageImage(path, f"{run.name}: the answers to each class, over all conditions."))
         if not trials.correct.all():
             blocks.append(_confusion_table(run.name, trials))
     if records:
@@ -160,4 +160,4 @@ def confidence_section(runs: Sequence[Run], out: Path, prefix: str = "") -> Sect
     caption = "Means with their SEM."
     if "confidence" in measures:
         caption += " The higher p is, the less CRTNet's answer rests on the context."
-    return Section("Confidence", [Picture(path, caption)])
+    return Section("Confidence", [PageImage(path, caption)])

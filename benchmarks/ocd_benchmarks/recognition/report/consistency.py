@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ocd_benchmarks.reports import style
 from ocd_benchmarks.reports.figures import BLUE, saved_figure
-from ocd_benchmarks.reports.page import Block, Note, Picture, Section, Table
+from ocd_benchmarks.reports.page import Block, Note, PageImage, Section, Table
 from ocd_benchmarks.runs.format import Run
 from ocd_benchmarks.statistics.consistency import Consistency, human_consistency, model_consistency
 from ocd_benchmarks.tables import write_table
@@ -36,7 +36,7 @@ def consistency_section(runs: Sequence[Run], out: Path, prefix: str = "") -> Sec
             records.append(dict(zip(COLUMNS, (people.name, name, *limits, found.images, found.trials), strict=True)))
         if any(math.isfinite(found.kappa.estimate) for _, found in results):
             path = _draw(people.name, results, style.figure_path(out, f"{prefix}consistency", people.name))
-            blocks.append(Picture(path, f"Error consistency with {people.name}, and its 95% interval."))
+            blocks.append(PageImage(path, f"Error consistency with {people.name}, and its 95% interval."))
         blocks += [_table(people.name, results), *_caveats(results, len(models) - len(alike))]
     if records:
         write_table(out / f"{prefix}consistency.csv", COLUMNS, records)

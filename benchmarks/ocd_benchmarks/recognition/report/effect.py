@@ -12,7 +12,7 @@ from ocd_benchmarks.recognition.report.opening import leading_condition, main_vi
 from ocd_benchmarks.reports import style
 from ocd_benchmarks.reports.conditions import WITHOUT_TARGET, baseline_of, cell_labels
 from ocd_benchmarks.reports.figures import saved_figure
-from ocd_benchmarks.reports.page import Block, Picture, Section, Table
+from ocd_benchmarks.reports.page import Block, PageImage, Section, Table
 from ocd_benchmarks.runs.format import Run
 from ocd_benchmarks.statistics.jackknife import scope_of
 
@@ -30,7 +30,7 @@ Effects = Mapping[str, pd.DataFrame]
 """By run."""
 
 
-def effect_picture(runs: Sequence[Run], effects: Effects, path: Path) -> Picture:
+def effect_picture(runs: Sequence[Run], effects: Effects, path: Path) -> PageImage:
     """Each run's effects in its main view, in accuracy and, where models have scores, in log-probability."""
     shown = {name: main_view(table) for name, table in effects.items()}
     trials = pd.concat(run.trials for run in runs)
@@ -58,7 +58,7 @@ def effect_picture(runs: Sequence[Run], effects: Effects, path: Path) -> Picture
             axes.set_xlabel(label)
         if keys := _keys(list(shown), twice):
             style.add_keys(figure, keys)
-    return Picture(path, f"What is lost from {baseline_of(trials)} in each condition, with 95% intervals.")
+    return PageImage(path, f"What is lost from {baseline_of(trials)} in each condition, with 95% intervals.")
 
 
 def effect_section(runs: Sequence[Run], effects: Effects, out: Path, prefix: str = "") -> Section:
@@ -108,7 +108,7 @@ def _table(effects: pd.DataFrame, labels: Mapping[str, str], caption: str) -> Ta
     return Table(columns, [[row[column] for column in columns] for row in rows], caption)
 
 
-def _view_picture(name: str, effects: pd.DataFrame, path: Path) -> Picture:
+def _view_picture(name: str, effects: pd.DataFrame, path: Path) -> PageImage:
     condition = leading_condition(effects)
     own = effects[effects.condition == condition]
     rows: Any = own.sort_values(["margin", "blur"], ascending=[True, False], na_position="first").to_dict("records")
@@ -129,4 +129,4 @@ def _view_picture(name: str, effects: pd.DataFrame, path: Path) -> Picture:
             style.label_rows(axes, [view or "plain" for view in views])
         if twice:
             style.add_keys(figure, _keys([name], twice))
-    return Picture(path, f"{name} in each view. A blur of n leaves n samples across the target's box.")
+    return PageImage(path, f"{name} in each view. A blur of n leaves n samples across the target's box.")

@@ -15,7 +15,7 @@ from ocd_benchmarks.recognition.sources.load import load_targets
 from ocd_benchmarks.reports import style
 from ocd_benchmarks.reports.conditions import baseline_of
 from ocd_benchmarks.reports.figures import GREEN, RED, YELLOW, saved_figure
-from ocd_benchmarks.reports.page import Block, Note, Picture, Section
+from ocd_benchmarks.reports.page import Block, Note, PageImage, Section
 from ocd_benchmarks.runs.format import Run
 from ocd_benchmarks.runs.pictures import open_image
 from ocd_benchmarks.runs.targets import Target
@@ -113,14 +113,14 @@ def _attention_blocks(run: Run, targets: dict[str, Target], path: Path) -> list[
     with saved_figure(path, size=(ATTENTION_WIDTH_IN, 0.8 + row_height * len(rows))) as figure:
         draw_attention(figure, rows)
     caption = f"{run.name}: attention over the image in each layer or step, for trials drawn at random."
-    return [Picture(path, caption), *([] if targets else [_no_pictures(run)])]
+    return [PageImage(path, caption), *([] if targets else [_no_pictures(run)])]
 
 
 def _no_pictures(run: Run) -> Note:
     return Note(f"The images of {run.name} are no longer where the run found them, so none is shown.")
 
 
-def _position_picture(run: Run, path: Path) -> Picture:
+def _position_picture(run: Run, path: Path) -> PageImage:
     similarity = run.arrays["position_similarity"].astype(float)
     side = round(len(similarity) ** 0.5)
     np.fill_diagonal(similarity, np.nan)
@@ -147,7 +147,7 @@ def _position_picture(run: Run, path: Path) -> Picture:
         f"{run.name}: each tile compares one position's embedding (dark) with all others. Neighbours look "
         "alike only if training taught the model the image's layout; centred targets give it little cause."
     )
-    return Picture(path, caption)
+    return PageImage(path, caption)
 
 
 def _flip_blocks(run: Run, targets: dict[str, Target], path: Path) -> list[Block]:
@@ -176,4 +176,4 @@ def _flip_blocks(run: Run, targets: dict[str, Target], path: Path) -> list[Block
                 draw_target(axes, targets[row[f"{key}id"]])
                 mark, colour = ("✓", GREEN) if row[f"{key}correct"] else ("✗", RED)
                 axes.set_title(f"{title}\n{mark} {row[f'{key}prediction']}", fontsize=7.5, color=colour, pad=3)
-    return [count, Picture(path, f"{run.name}: flipped sets drawn at random, with the answer to each image.")]
+    return [count, PageImage(path, f"{run.name}: flipped sets drawn at random, with the answer to each image.")]

@@ -11,7 +11,7 @@ from ocdgen.backends.builtin.kit.model import unit
 from ocdgen.scene import Array
 from ocdgen.seeding import Rng
 
-Picture = NDArray[np.float32]
+Bitmap = NDArray[np.float32]
 WAVES_PER_OCTAVE = 10
 
 
@@ -26,7 +26,7 @@ def noise3(rng: Rng, wavelength: float, octaves: int = 2) -> Callable[[Array], A
     return lambda points: (np.sin((points @ waves.T + phases).astype(np.float32)) * weights).sum(axis=1)
 
 
-def noise2(rng: Rng, size: int, cells: int | tuple[int, int], octaves: int = 3) -> Picture:
+def noise2(rng: Rng, size: int, cells: int | tuple[int, int], octaves: int = 3) -> Bitmap:
     """(size, size) values, mostly within ±1, that tile. `cells` counts bumps across, or (across, down)."""
     across, down = (cells, cells) if isinstance(cells, int) else cells
     total = np.zeros((size, size), np.float32)
@@ -38,7 +38,7 @@ def noise2(rng: Rng, size: int, cells: int | tuple[int, int], octaves: int = 3) 
 
 
 @lru_cache(64)
-def _wrapped_weights(size: int, count: int) -> Picture:
+def _wrapped_weights(size: int, count: int) -> Bitmap:
     """(size, count) cubic interpolation weights for a sequence that repeats."""
     thrice = np.tile(np.eye(count, dtype=np.float32), (3, 1))
     return cv2.resize(thrice, (count, 3 * size), interpolation=cv2.INTER_CUBIC)[size : 2 * size].copy()

@@ -6,7 +6,7 @@ from numpy.typing import NDArray
 
 from ocdgen.backends.builtin.kit.colors import Color, rgb, shade
 from ocdgen.backends.builtin.kit.materials import Texture
-from ocdgen.backends.builtin.kit.noise import Picture, noise2
+from ocdgen.backends.builtin.kit.noise import Bitmap, noise2
 from ocdgen.seeding import Rng
 
 
@@ -84,7 +84,7 @@ def stripes(colors: list[Color], width_px: int = 16) -> Texture:
     return Texture.from_floats(np.repeat([[rgb(color) for color in colors]] * 2, width_px, axis=1))
 
 
-def _grain(rng: Rng, size: int, rings: int = 18) -> Picture:
+def _grain(rng: Rng, size: int, rings: int = 18) -> Bitmap:
     across = np.arange(size, dtype=np.float32)[:, None] * (rings / size)
     growth = across + 1.3 * noise2(rng, size, (2, 7), 3)
     fibres = noise2(rng, size, (6, size // 4), 2)

@@ -27,7 +27,7 @@ BLOCK_GAP = 0.35
 LEGEND_PX = 24
 
 
-class Key(NamedTuple):
+class Keycap(NamedTuple):
     """Positions and widths are in keys, from the top left corner."""
 
     legend: str
@@ -68,7 +68,7 @@ def keyboard(rng: Rng) -> Model:
     return board.warp(lambda points: points * (1 - slope * np.outer(points[:, 2], (0, 1, 0))))
 
 
-def _layout(blocks: tuple[tuple[str, ...], ...]) -> Iterator[Key]:
+def _layout(blocks: tuple[tuple[str, ...], ...]) -> Iterator[Keycap]:
     start = 0.0
     for block in blocks:
         end = start
@@ -78,7 +78,7 @@ def _layout(blocks: tuple[tuple[str, ...], ...]) -> Iterator[Key]:
                 legend, _, span = entry.partition(":")
                 width = float(span or 1)
                 if legend != "~":
-                    yield Key(legend.strip("_"), left, row + BLOCK_GAP * (row > 0), width)
+                    yield Keycap(legend.strip("_"), left, row + BLOCK_GAP * (row > 0), width)
                 left += width
             end = max(end, left)
         start = end + BLOCK_GAP
@@ -90,7 +90,7 @@ def _keycap(width: float, depth: float, height: float, draft: float) -> Model:
     return kit.loft([np.insert(outline, 1, y, axis=1) for y, outline in outlines])
 
 
-def _legends(keys: list[Key], columns: float, rows: float, cap: Color, ink: Color) -> Texture:
+def _legends(keys: list[Keycap], columns: float, rows: float, cap: Color, ink: Color) -> Texture:
     label = Label(round(columns * LEGEND_PX), round(rows * LEGEND_PX), kit.shade(cap, 0.6))
     for legend, left, top, width in keys:
         scale = (columns, rows, columns, rows)

@@ -12,7 +12,7 @@ from ocdgen.seeding import choose, stream
 
 
 @dataclass(frozen=True)
-class Layout:
+class Furnishing:
     """A way to furnish a room, and the sizes in metres that suit it."""
 
     furnish: Callable[[Floorplan], None]
@@ -22,29 +22,29 @@ class Layout:
 
 LAYOUTS = {
     "kitchen": (
-        Layout(kitchen.one_wall, (5.2, 5.5), (4.5, 4.8)),
-        Layout(kitchen.corner, (5.2, 5.5), (4.6, 4.9)),
-        Layout(kitchen.with_island, (5.4, 5.8), (4.9, 5.2)),
+        Furnishing(kitchen.one_wall, (5.2, 5.5), (4.5, 4.8)),
+        Furnishing(kitchen.corner, (5.2, 5.5), (4.6, 4.9)),
+        Furnishing(kitchen.with_island, (5.4, 5.8), (4.9, 5.2)),
     ),
     "livingroom": (
-        Layout(livingroom.wall_to_wall, (5.0, 5.7), (4.1, 4.5)),
-        Layout(livingroom.two_sofas, (5.0, 5.6), (4.2, 4.6)),
-        Layout(livingroom.free_standing, (4.6, 5.0), (5.3, 5.8)),
+        Furnishing(livingroom.wall_to_wall, (5.0, 5.7), (4.1, 4.5)),
+        Furnishing(livingroom.two_sofas, (5.0, 5.6), (4.2, 4.6)),
+        Furnishing(livingroom.free_standing, (4.6, 5.0), (5.3, 5.8)),
     ),
     "bedroom": (
-        Layout(bedroom.centred, (4.2, 4.8), (4.5, 4.9)),
-        Layout(bedroom.off_centre, (4.6, 5.1), (4.2, 4.7)),
-        Layout(bedroom.bench_aside, (4.4, 4.9), (4.3, 4.8)),
+        Furnishing(bedroom.centred, (4.2, 4.8), (4.5, 4.9)),
+        Furnishing(bedroom.off_centre, (4.6, 5.1), (4.2, 4.7)),
+        Furnishing(bedroom.bench_aside, (4.4, 4.9), (4.3, 4.8)),
     ),
     "bathroom": (
-        Layout(bathroom.bath_on_the_left, (3.5, 3.8), (3.6, 3.9)),
-        Layout(bathroom.bath_at_the_back, (3.2, 3.5), (3.6, 4.0)),
-        Layout(bathroom.facing, (3.4, 3.7), (3.6, 3.9)),
+        Furnishing(bathroom.bath_on_the_left, (3.5, 3.8), (3.6, 3.9)),
+        Furnishing(bathroom.bath_at_the_back, (3.2, 3.5), (3.6, 4.0)),
+        Furnishing(bathroom.facing, (3.4, 3.7), (3.6, 3.9)),
     ),
     "study": (
-        Layout(study.between_shelves, (4.0, 4.6), (4.3, 4.7)),
-        Layout(study.under_window, (4.0, 4.6), (4.3, 4.7)),
-        Layout(study.facing_the_room, (4.2, 4.7), (4.5, 4.9)),
+        Furnishing(study.between_shelves, (4.0, 4.6), (4.3, 4.7)),
+        Furnishing(study.under_window, (4.0, 4.6), (4.3, 4.7)),
+        Furnishing(study.facing_the_room, (4.2, 4.7), (4.5, 4.9)),
     ),
 }
 
@@ -65,7 +65,7 @@ class ApartmentPlan:
     style: Style
     ambience: Ambience
     ceiling_m: float
-    layouts: dict[str, Layout]
+    layouts: dict[str, Furnishing]
 
 
 def apartment_of(number: int) -> ApartmentPlan:

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from scipy.spatial.transform import Rotation
 
 from ocdgen.own.mesh_files.gltf.document import Document, extension
-from ocdgen.own.mesh_files.looks import Lamp, Look
+from ocdgen.own.mesh_files.looks import FileLamp, Look
 from ocdgen.own.mesh_files.patches import Indices, Patch
 from ocdgen.scene import Array, vector
 from ocdgen.srgb import from_linear
@@ -52,14 +52,14 @@ class NodeTree:
     def materials(self) -> set[int]:
         return {primitive.material for _, _, primitive in self._primitives()} - {None}
 
-    def lamps(self) -> list[Lamp]:
+    def lamps(self) -> list[FileLamp]:
         lights, lamps = extension(self._root, "KHR_lights_punctual").get("lights", []), []
         for index, node in self._shown.items():
             if reference := extension(node, "KHR_lights_punctual"):
                 light, matrix = lights[reference["light"]], self._matrix(index)
                 color = vector(from_linear(light.get("color", (1, 1, 1))))
                 position, direction = vector(matrix[:3, 3]), vector(-matrix[:3, 2])
-                lamps.append(Lamp(light["type"], position, direction, color, float(light.get("intensity", 1))))
+                lamps.append(FileLamp(light["type"], position, direction, color, float(light.get("intensity", 1))))
         return lamps
 
     def patches(self, looks: Mapping[int, Look]) -> Iterator[Patch]:

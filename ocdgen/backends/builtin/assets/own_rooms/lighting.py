@@ -12,7 +12,7 @@ from ocdgen.backends.builtin.kit import Color, rgb
 from ocdgen.backends.builtin.kit.model import unit
 from ocdgen.backends.builtin.pieces import Light
 from ocdgen.catalog import is_floor
-from ocdgen.own.mesh_files.looks import Lamp
+from ocdgen.own.mesh_files.looks import FileLamp
 from ocdgen.scene import Array, Support, vector, yaw_matrix
 from ocdgen.seeding import stream
 
@@ -88,7 +88,7 @@ def _beams(survey: RoomSurvey, supports: Sequence[Support]) -> Iterator[Light]:
         yield Light(vector((x, y + reach, z)), float(_BEAM_POWER * reach**2), _BULB_LIGHT, spot=True)
 
 
-def _freed(survey: RoomSurvey, lamp: Lamp, caveats: set[str]) -> Light | None:
+def _freed(survey: RoomSurvey, lamp: FileLamp, caveats: set[str]) -> Light | None:
     """Viewers cast no shadows, so lamps are often shut in a bulb or a ceiling. Such a one moves just outside."""
     ways = np.array([DOWN, UP, (1, 0, 0), (-1, 0, 0), (0, 0, 1), (0, 0, -1)])
     places = lamp.position + np.multiply.outer(_WAYS_OUT_M, ways).reshape(-1, 3)

@@ -16,7 +16,7 @@ from ocdgen.backends.builtin.assets.own_rooms.rays import Rays
 from ocdgen.backends.builtin.assets.own_rooms.surfaces import FlatSurface, flat_surfaces, floor_rectangles
 from ocdgen.backends.builtin.assets.own_rooms.walls import Side, WallOpening
 from ocdgen.backends.builtin.kit import Material, Model, Part, join
-from ocdgen.own.mesh_files.looks import Lamp
+from ocdgen.own.mesh_files.looks import FileLamp
 from ocdgen.own.mesh_files.patches import Indices, Patch
 from ocdgen.own.mesh_files.source import MeshSource
 from ocdgen.own.rooms import OwnRoom
@@ -50,7 +50,7 @@ class RoomSurvey:
     missing_walls: list[float]
     """The yaw of each, which turns +z to face the room."""
     wall_material: Material
-    lamps: list[Lamp]
+    lamps: list[FileLamp]
 
 
 def survey_room(source: MeshSource, own: OwnRoom) -> RoomSurvey:
@@ -130,7 +130,7 @@ def _commonest_material(parts: Sequence[Part], sides: Sequence[Side]) -> Materia
     return parts[np.bincount(owners, minlength=1).argmax()].material
 
 
-def _moved(lamp: Lamp, pose: Array) -> Lamp:
+def _moved(lamp: FileLamp, pose: Array) -> FileLamp:
     linear = pose[:3, :3]
     return replace(
         lamp, position=vector(linear @ lamp.position + pose[:3, 3]), direction=vector(linear @ lamp.direction)
