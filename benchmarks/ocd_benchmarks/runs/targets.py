@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, Self
 from ocd_benchmarks.runs.views import View
 
 if TYPE_CHECKING:
-    from ocdgen.dataset.format import Row
+    from ocdgen.records import Row
 
 Format = Literal["ocdgen", "coco", "original-ocd", "cut-and-paste", "unrel"]
 Box = tuple[float, float, float, float]
