@@ -74,5 +74,8 @@ def check_looks_unsupported(shot: Shot, config: Config) -> None:
 def unmet_in_the_air(shot: Shot, config: Config) -> Iterator[Preference]:
     if sightlines.has_level_surface_behind(shot, config.resolution):
         yield preferences.READS_AS_LIFTED
-    if sightlines.has_clutter_behind(shot, config.resolution):
-        yield preferences.CLEAR_GLASS if shot.stage.target.transparent else preferences.PLAIN_BACKGROUND
+    outlines = sightlines.outlines_behind(shot, config.resolution)
+    if outlines > sightlines.CLUTTER_SHARE:
+        yield preferences.CLEAR_GLASS if shot.stage.target.transparent else preferences.NO_CLUTTER
+    elif outlines > sightlines.PLAIN_SHARE:
+        yield preferences.PLAIN_BACKGROUND

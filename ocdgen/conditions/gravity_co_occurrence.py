@@ -34,7 +34,7 @@ class GravityCoOccurrence(Condition):
     name = "gravity-co-occurrence"
     required = True
     lit_alike = True
-    attempts = 80
+    attempts = 120
     backdrops: list[tuple[Room, Backdrop]]
 
     def prepare(self, draft: Draft, rng: Rng) -> None:
@@ -55,7 +55,7 @@ class GravityCoOccurrence(Condition):
         along = rng.uniform(-1, 1) * max(backdrop.width - np.ptp(outline[:, 0]), 0) / 2
         offset = (
             along,
-            rng.triangular(LOWEST_M - 1e-9, highest, highest),
+            rng.uniform(LOWEST_M, highest),
             rng.uniform(*WALL_GAP_M) - outline[:, 2].min(),
         )
         placement = Placement(vector(yaw_matrix(backdrop.yaw_deg) @ offset + backdrop.center), yaw)
@@ -71,7 +71,7 @@ class GravityCoOccurrence(Condition):
     def unmet(self, shot: Shot, config: Config) -> Iterator[Preference]:
         yield from unmet_in_the_air(shot, config)
         if not sightlines.shows_its_room(shot, config.resolution):
-            yield preferences.SHOWS_ITS_ROOM
+            yield preferences.NAMES_ITS_ROOM
 
     def invariants(self, image: Evidence, others: Others) -> Iterator[str]:
         yield from image.unless_scaled_by(1)

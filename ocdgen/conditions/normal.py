@@ -29,7 +29,7 @@ class Normal(Condition):
 
 def unmet_at_rest(shot: Shot, config: Config) -> Iterator[Preference]:
     """A resting target may stand before other things, unless they would show through it."""
-    if shot.stage.target.transparent and sightlines.has_clutter_behind(shot, config.resolution):
+    if shot.stage.target.transparent and sightlines.outlines_behind(shot, config.resolution) > sightlines.CLUTTER_SHARE:
         yield preferences.CLEAR_GLASS
     if not sightlines.shows_its_room(shot, config.resolution):
         yield preferences.SHOWS_ITS_ROOM

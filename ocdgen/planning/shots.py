@@ -16,6 +16,14 @@ Place = tuple[Room, Support]
 
 FRAME_MARGIN, MIN_FRAME_MARGIN_PX = 0.01, 1.5
 """Kept between the target and the frame, as a share of the image's height."""
+EDGE_MARGIN_M, EDGE_MARGIN_SHARE = 0.04, 0.25
+"""Kept between the target and its support's edge, or this share of the room that there is."""
+
+
+def off_the_edges(low: Array, high: Array) -> tuple[Array, Array]:
+    """A span of spots, less those at which a target would teeter."""
+    margin = np.minimum(EDGE_MARGIN_M, EDGE_MARGIN_SHARE * (high - low))
+    return low + margin, high - margin
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +116,8 @@ class Draft:
 
     def stand(self, place: Place, yaw_deg: float, rng: Rng) -> Placement:
         """The target at a random spot, wholly over the support."""
-        return self.stand_at(place, place[1].point(*rng.uniform(*self.span(place[1], yaw_deg))), yaw_deg)
+        spot = rng.uniform(*off_the_edges(*self.span(place[1], yaw_deg)))
+        return self.stand_at(place, place[1].point(*spot), yaw_deg)
 
     def stand_at(self, place: Place, point: Sequence[float], yaw_deg: float, scale: float = 1.0) -> Placement:
         """The target resting on the support, with its centre above `point`."""

@@ -33,8 +33,10 @@ PLANE_STEPS = (0.1, 0.1, 0.1, 0.02)
 
 CLUTTER_MARGIN = 0.2
 """Round the target's box, as a share of its sides."""
-OUTLINE_STEP_M, MAX_OUTLINE_SHARE = 0.015, 0.12
-"""Neighbouring rays that end this far off each other's surface have an outline between them. Clutter has many."""
+OUTLINE_STEP_M = 0.015
+"""Neighbouring rays that end this far off each other's surface have an outline between them."""
+PLAIN_SHARE, CLUTTER_SHARE = 0.03, 0.1
+"""Of neighbouring rays: a plain background has outlines between at most so many, and clutter between more."""
 SPOT_FRAME_SHARE, SPOT_SLACK_M = 0.9, 0.06
 """The spot beneath a target is in view if it is in this share of the frame, and nothing is this far before it."""
 
@@ -63,17 +65,17 @@ def shows_its_room(shot: Shot, resolution: Resolution) -> bool:
     return bool(areas[-BARE_PLANES:].sum() <= MAX_BARE_SHARE * len(rays))
 
 
-def has_clutter_behind(shot: Shot, resolution: Resolution) -> bool:
-    """Whether many outlines pass behind the target and close round it."""
+def outlines_behind(shot: Shot, resolution: Resolution) -> float:
+    """The share of neighbouring rays, behind the target and close round it, that an outline passes between."""
     low, high = shot.extent(resolution)
     margin = CLUTTER_MARGIN * (high - low)
-    points, normals = _hits(shot, *np.linspace(low - margin, high + margin, 7).T, resolution)
+    points, normals = _hits(shot, *np.linspace(low - margin, high + margin, 8).T, resolution)
     outlines = []
     for near, far in ((np.s_[:-1], np.s_[1:]), (np.s_[:, :-1], np.s_[:, 1:])):
         steps = points[far] - points[near]
         off_surface = np.maximum(*(np.abs((steps * normals[side]).sum(axis=-1)) for side in (near, far)))
         outlines.append(off_surface.ravel() > OUTLINE_STEP_M)
-    return bool(np.mean(outlines) > MAX_OUTLINE_SHARE)
+    return float(np.mean(outlines))
 
 
 def shows_spot_beneath(shot: Shot, lift_m: float, resolution: Resolution) -> bool:

@@ -7,7 +7,7 @@ import numpy as np
 
 from ocdgen.backends.interface import require
 from ocdgen.catalog import Home
-from ocdgen.planning.shots import Draft, Place
+from ocdgen.planning.shots import Draft, Place, off_the_edges
 from ocdgen.scene import Array, Placement, Support, Thing, yaw_matrix
 from ocdgen.seeding import Rng, choose
 
@@ -84,19 +84,21 @@ def _away_from(support: Support, anchor: Thing) -> int:
 
 def _spot(support: Support, low: Array, high: Array, home: Home, anchor: Thing | None, rng: Rng) -> Array:
     """One between `low` and `high` at which the target is where the home says, relative to its anchor."""
+    radius = np.divide(support.size, 2) - np.maximum(high, -low)
+    if home.relation != "on":
+        low, high = off_the_edges(low, high)
     if anchor is None:
         return rng.uniform(low, high)
     near, far = _footprint(support, anchor)
     middle, half = (near + far) / 2, (far - near) / 2
-    radius = np.divide(support.size, 2) - np.maximum(high, -low)
     reach = np.maximum(half - radius, 0) if home.relation == "on" else half + radius + home.within_m
     if home.relation == "before":
         reach[half.argmax()] = BEFORE_SHARE * half.max()
+    if home.relation == "on":  # A mat at the table's edge still takes a plate that overhangs the mat.
+        return np.clip(rng.uniform(middle - reach, middle + reach), low, high)
     first, last = np.maximum(middle - reach, low), np.minimum(middle + reach, high)
     require(np.all(first <= last), "no room by its anchor")
     spots = rng.uniform(first, last, (SPOTS_DRAWN, 2))
-    if home.relation == "on":
-        return spots[0]
     gaps = np.hypot(*np.maximum(np.abs(spots - middle) - half - radius, 0).T)
     fits = (gaps > 0) & (gaps <= home.within_m)
     require(fits.any(), "no room by its anchor")

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from ocdgen.backends.builtin.kit import Color
 from ocdgen.backends.builtin.pieces import Light, Piece
@@ -22,14 +23,14 @@ _BEAM_RADIUS_M = 0.6
 """Places this near a downlight's axis need none of their own."""
 _BEAM_SPACING_M = 1.05
 """Downlights any closer would fill in each other's shadows."""
-_WALL_DISTANCE_M = 0.58
+_WALL_DISTANCE_M = 0.52
 """Nearer to a wall, a downlight would burn it out, and cupboards would shade the worktop."""
 _SPOT_EXPONENT = 12
 """A downlight's beam falls off as this power of the cosine."""
 _TARGET_LIGHT = 1.8
 """The direct light that a ball should send to the camera, wherever it is."""
-_LEAST_DOWNLIGHT = 1.7
-"""The irradiance under the weakest downlight, so that it still casts a shadow beside a window."""
+_LEAST_OVER_FURNITURE, _LEAST_ELSEWHERE = 1.9, 0.7
+"""The irradiance under a downlight. Over furniture it must cast a plain shadow, which other light only weakens."""
 _WINDOW_POWER = 0.9
 """For each square metre of glass."""
 _FILL_POWER = 0.09
@@ -39,6 +40,7 @@ _PLACE_PITCH_M = 0.45
 _ABOVE_SUPPORT_M, _IN_THE_AIR_M, _FROM_WALL_M = 0.1, 1.1, 0.55
 _VIEW = (0.0, math.sin(math.radians(25)), math.cos(math.radians(25)))
 """From a place to a usual camera, which stands on the place's open side."""
+_FURNITURE_IMPORTANCE = 1.0
 _BALANCING_ROUNDS = 25
 
 
@@ -65,6 +67,7 @@ class _Stands:
     points: Array
     views: Array
     weights: Array
+    on_furniture: NDArray[np.bool_]
 
 
 def light_room(
@@ -100,33 +103,35 @@ def _importance(support: Support) -> float:
     """Of each stand on a support. No beam reaches far into a shelf, and floors are wide and little used."""
     if support.headroom < 0.5:
         return 0.1
-    return 0.3 if is_floor(support.kind) else 1.0
+    return 0.3 if is_floor(support.kind) else _FURNITURE_IMPORTANCE
 
 
 def _stands(supports: Sequence[Support], backdrops: Sequence[Backdrop]) -> _Stands:
     """Along the middle of each support, and in the air along each backdrop. Small supports are not outvoted."""
     rows = [(s.center, s.yaw_deg, s.size[0], (_ABOVE_SUPPORT_M, 0.0), _importance(s)) for s in supports]
     rows += [(b.center, b.yaw_deg, b.width, (_IN_THE_AIR_M, _FROM_WALL_M), 0.25) for b in backdrops]
-    points, views, weights = [], [], []
+    points, views, weights, on_furniture = [], [], [], []
     for center, yaw_deg, width, (up, ahead), weight in rows:
         turn, count = yaw_matrix(yaw_deg), max(round(width / _PLACE_PITCH_M), 1)
         for step in range(count):
             points.append(turn @ (((step + 0.5) / count - 0.5) * width, up, ahead) + center)
             views.append(turn @ _VIEW)
             weights.append(weight / math.sqrt(count))
-    return _Stands(np.array(points), np.array(views), np.array(weights))
+            on_furniture.append(weight == _FURNITURE_IMPORTANCE)
+    return _Stands(np.array(points), np.array(views), np.array(weights), np.array(on_furniture))
 
 
 def _aims(plan: Floorplan, stands: _Stands, count: int) -> Array:
-    """(n, 3) points under the downlights, chosen one by one to cover the most that is still unlit."""
+    """(n, 3) points under the downlights, chosen one by one to cover the most that is unlit, furniture first."""
     low, high = np.array([_WALL_DISTANCE_M, 0, _WALL_DISTANCE_M]), np.subtract(plan.size, _WALL_DISTANCE_M)
     spots, unlit = np.clip(stands.points, low, high), stands.weights.copy()
     distances = np.linalg.norm((spots[:, None] - spots)[..., ::2], axis=2)
     covers = distances < _BEAM_RADIUS_M
     aims: list[Array] = []
     while len(aims) < count and unlit.any():
-        best = ((covers * (1 - 0.3 * distances)) @ unlit * (unlit > 0)).argmax()
-        aims.append(np.average(spots, axis=0, weights=covers[best] * unlit))
+        pressing = unlit * stands.on_furniture if unlit[stands.on_furniture].any() else unlit
+        best = ((covers * (1 - 0.3 * distances)) @ pressing * (pressing > 0)).argmax()
+        aims.append(np.average(spots, axis=0, weights=covers[best] * pressing))
         unlit[np.linalg.norm((spots - aims[-1])[:, ::2], axis=1) < _BEAM_SPACING_M] = 0
         unlit[covers[best]] = 0
     return np.array(aims)
@@ -152,7 +157,9 @@ def _balanced_powers(aims: Array, height: float, stands: _Stands, others: Sequen
     """For each downlight, the power that makes up what the other lights leave lacking at the stands in its beam."""
     beams = np.array([_seen_on_ball(Light((x, height, z), 1.0, spot=True), stands) for x, _, z in aims])
     given = np.sum([_seen_on_ball(light, stands) for light in others], axis=0)
-    powers = least = _LEAST_DOWNLIGHT * (height - aims[:, 1]) ** 2
+    near = np.linalg.norm((aims[:, None] - stands.points)[..., ::2], axis=2) < _BEAM_RADIUS_M
+    over_furniture = (near & stands.on_furniture).any(axis=1)
+    powers = least = np.where(over_furniture, _LEAST_OVER_FURNITURE, _LEAST_ELSEWHERE) * (height - aims[:, 1]) ** 2
     say = beams * stands.weights
     for _ in range(_BALANCING_ROUNDS):
         powers = np.maximum(powers * _TARGET_LIGHT * say.sum(axis=1) / (say @ (powers @ beams + given)), least)
