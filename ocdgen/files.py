@@ -6,14 +6,19 @@ import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import charset_normalizer
 import tomli
 from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 
-from ocdgen.errors import OcdError
+from ocdgen.errors import OcdError, first_problem
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+M = TypeVar("M", bound="BaseModel")
 
 LOCK_NAME = ".lock"
 PARTIAL_SUFFIX = ".partial"
@@ -61,6 +66,20 @@ def read_text(path: Path, *, limit_mb: float) -> str:
 def read_json(path: Path, *, limit_mb: float, remedy: str = "Correct it, or copy it again.") -> Any:
     """A JSON file's content. Whatever is wrong with it ends in one line that closes with `remedy`."""
     return _parse(path, "JSON", json.loads, limit_mb, remedy)
+
+
+def read_versioned(path: Path, model: type[M], version_key: str, newest: int, *, limit_mb: float, remedy: str) -> M:
+    """A JSON record that ocdgen stored, as `model`. One whose version is over `newest` is refused."""
+    from pydantic import ValidationError  # Slow to import, and `--help` needs this module.
+
+    content = read_json(path, limit_mb=limit_mb, remedy=remedy)
+    version = content.get(version_key) if isinstance(content, dict) else None
+    if isinstance(version, int) and version > newest:
+        raise OcdError(f"{path} has format version {version}, newer than this release reads. Upgrade ocdgen.")
+    try:
+        return model.model_validate(content)
+    except ValidationError as error:
+        raise OcdError(f"{path} is damaged ({first_problem(error)}). {remedy}") from None
 
 
 def read_toml(path: Path, *, limit_mb: float, remedy: str = "Correct it.") -> dict[str, Any]:

@@ -16,7 +16,7 @@ from ocdgen.config import Config, control_names
 from ocdgen.dataset.format import FORMAT_VERSION, MANIFEST, ROWS, Manifest
 from ocdgen.dataset.ledger import read_ledger
 from ocdgen.errors import OcdError, first_problem, pick, unknown_name
-from ocdgen.files import read_json, read_text
+from ocdgen.files import read_text, read_versioned
 from ocdgen.records import CONDITIONS, SPLITS, Row
 
 if TYPE_CHECKING:
@@ -168,14 +168,7 @@ def read_manifest(folder: Path) -> Manifest:
     if not path.is_file():
         raise OcdError(f"{folder} holds no dataset (no {MANIFEST}). Make one with 'ocdgen build-dataset'.")
     remedy = "Restore it, or build into a new folder."
-    content = read_json(path, limit_mb=MAX_METADATA_MB, remedy=remedy)
-    version = content.get("format_version") if isinstance(content, dict) else None
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        raise OcdError(f"{path} has format version {version}, newer than this release reads. Upgrade ocdgen.")
-    try:
-        return Manifest.model_validate(content)
-    except ValidationError as error:
-        raise OcdError(f"{path} is damaged ({first_problem(error)}). {remedy}") from None
+    return read_versioned(path, Manifest, "format_version", FORMAT_VERSION, limit_mb=MAX_METADATA_MB, remedy=remedy)
 
 
 def read_rows(path: Path) -> list[Row]:

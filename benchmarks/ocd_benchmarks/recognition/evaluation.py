@@ -17,6 +17,7 @@ from ocd_benchmarks.recognition.recipes import Testing
 from ocd_benchmarks.recognition.splits import checked, hold_out, load_test, without_seen_images
 from ocd_benchmarks.recognition.subjects import Subject, checkpoint_file, checkpoint_subject
 from ocd_benchmarks.runs.format import Answer, Run, log_score, make_run
+from ocd_benchmarks.runs.jobs import JOB_FILE
 from ocd_benchmarks.runs.showing import picture_key, seen_as
 from ocd_benchmarks.runs.targets import Target, TargetSet
 from ocd_models.crtnet import CRTNet
@@ -69,7 +70,7 @@ def _refuse_its_training_data(checkpoint: Path, test: TargetSet) -> None:
     """A checkpoint of 0.1.1 lists no images, but the job beside it knows its training and val data as wholes."""
     trained_on = []
     with suppress(OcdError, KeyError, TypeError):
-        trained_on = read_json(checkpoint.with_name(folders.JOB_FILE), limit_mb=1)["training_data"]
+        trained_on = read_json(checkpoint.with_name(JOB_FILE), limit_mb=1)["training_data"]
     parts = [test]
     with suppress(OcdError):  # One image cannot have been split.
         parts += hold_out(test)

@@ -1,7 +1,6 @@
 """The output folder of a run: it belongs to one job, which may resume there."""
 
 import glob
-import json
 import shutil
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -12,11 +11,10 @@ from typing import Any
 from ocd_benchmarks.recognition.report.build import write_run_report
 from ocd_benchmarks.reports.folder import report_files
 from ocd_benchmarks.runs.format import ARRAYS_FILE, OTHER_TRIALS_FILE, RUN_FILE, TRIALS_FILE, Run, write_run
+from ocd_benchmarks.runs.jobs import JOB_FILE, job_difference, job_record, write_job
 from ocd_benchmarks.runs.views import View
 from ocdgen import files
 
-JOB_FILE = "job.json"
-JOB_VERSION = 1
 CHECKPOINT = "model.safetensors"
 UNFINISHED = "unfinished"
 """Holds the training state until the checkpoint is written."""
@@ -29,7 +27,7 @@ RESULTS = (RUN_FILE, TRIALS_FILE, OTHER_TRIALS_FILE, ARRAYS_FILE, CHECKPOINT, HI
 @contextmanager
 def claimed(out: Path, job: Mapping[str, Any], *, overwrite: bool = False) -> Iterator[None]:
     """Hold `out` for `job`, which describes all that decides the result. Other work there is refused."""
-    record = json.loads(json.dumps({"version": JOB_VERSION, **job}))
+    record = job_record(job)
     reports = [glob.escape(path.relative_to(out).as_posix()) for path in report_files(out)]
     trained_alike = False
 
@@ -40,8 +38,7 @@ def claimed(out: Path, job: Mapping[str, Any], *, overwrite: bool = False) -> It
         trained_alike = all(stored.get(key) == record.get(key) for key in TRAINING_KEYS)
         # Release 0.1.1 recorded no views, and showed the plain crop.
         views = {"views": record["views"]} if record.get("views", [""])[0] == View().label else {}
-        difference = files.first_difference(views | stored, record)
-        return difference and f"a run that differs in its {difference[0].replace('_', ' ')}"
+        return job_difference(views | stored, record)
 
     with files.claimed(out, [*RESULTS, *reports], record=JOB_FILE, differs=differs, overwrite=overwrite) as earlier:
         if earlier is None:
@@ -49,7 +46,7 @@ def claimed(out: Path, job: Mapping[str, Any], *, overwrite: bool = False) -> It
             if "training" in record and not trained_alike:
                 (out / CHECKPOINT).unlink(missing_ok=True)
                 shutil.rmtree(out / UNFINISHED, ignore_errors=True)
-        files.write_atomic(out / JOB_FILE, json.dumps(record, indent=2) + "\n")
+        write_job(out, record)
         yield
 
 

@@ -18,14 +18,14 @@ from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict
 
 from ocd_benchmarks.runs.targets import Format, Target, TargetSet
 from ocd_benchmarks.runs.views import View
 from ocd_benchmarks.tables import TableRow, read_table, write_table
 from ocdgen import __version__
-from ocdgen.errors import OcdError, first_problem
-from ocdgen.files import read_json, write_atomic
+from ocdgen.errors import OcdError
+from ocdgen.files import read_versioned, write_atomic
 
 RUN_VERSION = 2
 RUN_FILE = "run.json"
@@ -294,14 +294,7 @@ def read_info(folder: Path) -> RunInfo:
             f"{folder} holds no finished run (no {RUN_FILE}). "
             "Give the --out folder of 'benchmarks run', 'evaluate', 'score' or 'study score'."
         )
-    content = read_json(path, limit_mb=10, remedy="Make the run again.")
-    version = content.get("version") if isinstance(content, dict) else None
-    if isinstance(version, int) and version > RUN_VERSION:
-        raise OcdError(f"{path} has version {version}, newer than this release reads. Upgrade ocdgen.")
-    try:
-        return RunInfo.model_validate(content)
-    except ValidationError as error:
-        raise OcdError(f"{path} is not a recognition run ({first_problem(error)}). Make the run again.") from None
+    return read_versioned(path, RunInfo, "version", RUN_VERSION, limit_mb=10, remedy="Make the run again.")
 
 
 def _trial(target: Target, answer: Answer) -> dict[str, Any]:

@@ -6,12 +6,12 @@ from functools import cached_property
 from pathlib import Path
 from typing import Literal
 
-from pydantic import Field, ValidationError
+from pydantic import Field
 
 from ocd_benchmarks.runs.views import View
 from ocdgen.dataset.reader import MAX_METADATA_MB, open_dataset
-from ocdgen.errors import OcdError, first_problem
-from ocdgen.files import read_json
+from ocdgen.errors import OcdError
+from ocdgen.files import read_versioned
 from ocdgen.records import Record, Row
 
 FORMAT_VERSION = 2
@@ -140,17 +140,12 @@ def open_study(folder: str | Path) -> Study:
     path = Path(folder) / PLAN
     if not path.is_file():
         raise OcdError(f"{folder} holds no study (no {PLAN}). Make one with 'benchmarks study create'.")
-    content = read_json(path, limit_mb=MAX_METADATA_MB, remedy="Restore it from a copy.")
-    version = content.get("format_version") if isinstance(content, dict) else None
-    if isinstance(version, int) and version > FORMAT_VERSION:
-        raise OcdError(f"{path} has format version {version}, newer than this release. Upgrade ocdgen.")
-    try:
-        study = Study(Path(folder), Plan.model_validate(content))
-    except ValidationError as error:
-        raise OcdError(f"{path} is damaged ({first_problem(error)}). Restore it from a copy.") from None
+    remedy = "Restore it from a copy."
+    plan = read_versioned(path, Plan, "format_version", FORMAT_VERSION, limit_mb=MAX_METADATA_MB, remedy=remedy)
+    study = Study(Path(folder), plan)
     if not (study.folder / METADATA).is_dir():
         raise OcdError(f"{study.folder / METADATA} is missing. Copy the whole study folder again.")
     listed = {image for trials in study.plan.lists for image in trials}
     if unknown := listed - (study.rows.keys() & study.stimuli.keys()):
-        raise OcdError(f"{path} is damaged (image {min(unknown)!r} is unknown). Restore it from a copy.")
+        raise OcdError(f"{path} is damaged (image {min(unknown)!r} is unknown). {remedy}")
     return study

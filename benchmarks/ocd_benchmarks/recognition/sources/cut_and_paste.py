@@ -8,18 +8,15 @@ import numpy as np
 
 from ocd_benchmarks.recognition.sources.boxes import COCO_BOXES
 from ocd_benchmarks.recognition.sources.coco import CocoReading, coco_targets
-from ocd_benchmarks.recognition.sources.coco_file import MAX_ANNOTATIONS_MB
 from ocd_benchmarks.recognition.sources.matlab import read_variable
 from ocd_benchmarks.runs.targets import Target, TargetSet
 from ocdgen.errors import OcdError
-from ocdgen.files import read_json
 
 FILE_NAME = re.compile(r"trial_(?P<set>(?P<bin>[1-4])_\d+_\d+)_screen2_imgtype_(?P<type>\d+)\.\w+")
 EXPERIMENT = re.compile(r"_?exp_([IJ])(?![A-Za-z])")
 FOLDERS = {"keyframe_expA": {"8": "NC", "2": "MC"}, "keyframe_expH": {"1": "CG", "2": "IG"}}
 """Image types by folder. Type 2 has the same file name in both, and means two different things."""
 STATISTICS_COLUMNS = ("CG", "IG", "NC", "MC")
-SCORE_FIELDS = 6
 CUT_AND_PASTE_LABELS = (
     "airplane", "apple", "backpack", "banana", "baseball bat", "baseball glove", "bench", "bicycle", "bird",
     "boat", "book", "bottle", "bowl", "bus", "cake", "car", "carrot", "cell phone", "chair", "clock", "cow",
@@ -62,17 +59,6 @@ def experiment_of(path: Path) -> str | None:
     """`I` or `J`, where a file's name says so."""
     match = EXPERIMENT.search(path.stem)
     return match[1] if match else None
-
-
-def read_scores(path: Path) -> list[tuple[str, str, str]]:
-    """(annotation id, true class, predicted class) from one of the authors' `individual_scores` files."""
-    rows = read_json(path, limit_mb=MAX_ANNOTATIONS_MB)
-    if not isinstance(rows, list) or any(not isinstance(row, list) or len(row) != SCORE_FIELDS for row in rows):
-        raise OcdError(
-            f"{path} is not a score file: a list of [id, correct, class number, class, predicted number, "
-            "predicted class]. Give one, or a CSV of id,prediction."
-        )
-    return [(str(row[0]), str(row[3]), str(row[5])) for row in rows]
 
 
 def read_statistics(path: Path) -> tuple[TargetSet, list[bool]]:

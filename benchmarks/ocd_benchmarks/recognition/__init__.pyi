@@ -1,0 +1,13 @@
+from .elsewhere import write_views as write_views
+from .evaluation import evaluate_checkpoint as evaluate_checkpoint
+from .experiment import run_ablations as run_ablations
+from .experiment import run_model as run_model
+from .outside import run_outside_model as run_outside_model
+from .outside import run_zero_shot as run_zero_shot
+from .prediction import predict as predict
+from .recipes import Testing as Testing
+from .recipes import Training as Training
+from .report.build import methods as methods
+from .report.build import read_run as read_run
+from .report.build import report_runs as report_runs
+from .scoring import score_predictions as score_predictions
