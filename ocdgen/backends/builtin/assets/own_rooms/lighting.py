@@ -19,15 +19,17 @@ from ocdgen.seeding import stream
 MAX_LAMPS = 16
 _MOST_WINDOWS, _MOST_BEAMS = 6, 8
 _DAYLIGHT, _BULB_LIGHT = "#f3f6ff", "#fff3e2"
-_WINDOW_POWER = 6.0
+_WINDOW_POWER = 4.0
 """For each square metre of opening."""
-_BEAM_POWER = 1.5
+_BEAM_POWER = 1.0
 """For each square metre of its distance from the support, so that all supports are lit alike."""
-_FILL_POWER = 0.08
+_FILL_POWER = 0.03
 """For each square metre of floor."""
 _SUN_THROUGH_WINDOWS = 0.25
 """The share of a sun's light that stands for the sky in each window."""
-_BEAM_SPACING_M, _HIGHEST_BEAM_M, _BELOW_CEILING_M, _WALL_DISTANCE_M = 0.8, 2.3, 0.05, 0.55
+_BEAM_SPACING_M, _NEAREST_BEAMS_M = 0.9, 0.8
+"""Beams any nearer would fill in each other's shadows."""
+_HIGHEST_BEAM_M, _BELOW_CEILING_M, _WALL_DISTANCE_M = 2.3, 0.05, 0.55
 _FILL_HEIGHT_SHARE = 0.75
 _LAMP_SIZE_M, _SHADE_REACH_M, _LEAST_ESCAPING = (0.08, 0.08), 0.4, 0.1
 _WAYS_OUT_M = (0.0, 0.1, 0.2, 0.3, 0.45)
@@ -65,7 +67,7 @@ def _daylight(survey: RoomSurvey, power_per_m2: float, color: Color) -> list[Lig
     def light(opening: WallOpening) -> Light:
         (low, high), backdrop = opening.heights, opening.backdrop
         turn, size = yaw_matrix(backdrop.yaw_deg), (backdrop.width, high - low)
-        center = vector(turn @ (0, (low + high) / 2, -opening.depth) + backdrop.center)
+        center = vector(turn @ (0, (low + high) / 2, -opening.inner_depth) + backdrop.center)
         return Light(center, power_per_m2 * size[0] * size[1], color, size, vector(turn[:, 2]))
 
     return sorted(map(light, survey.openings), key=lambda one: -one.power)[:_MOST_WINDOWS]
@@ -73,16 +75,19 @@ def _daylight(survey: RoomSurvey, power_per_m2: float, color: Color) -> list[Lig
 
 def _beams(survey: RoomSurvey, supports: Sequence[Support]) -> Iterator[Light]:
     """They drop a lifted target's shadow beneath it, without which the lift could not be seen."""
-    size, aims = survey.interior.bounds[1], list[Array]()
+    size, groups = survey.interior.bounds[1], list[tuple[str, list[Array]]]()
     for support in sorted(supports, key=lambda one: (is_floor(one.kind), -np.prod(one.size))):
-        count = 1 if is_floor(support.kind) else max(round(support.size[0] / _BEAM_SPACING_M), 1)
+        count = 1 if is_floor(support.kind) else max(int(support.size[0] / _BEAM_SPACING_M), 1)
         for share in (np.arange(count) + 0.5) / count - 0.5:
             aim = np.array(support.point(share * support.size[0], 0))
             aim[::2] = np.clip(aim[::2], _WALL_DISTANCE_M, size[::2] - _WALL_DISTANCE_M)
-            if len(aims) < _MOST_BEAMS and all(np.linalg.norm((aim - one)[::2]) > _BEAM_SPACING_M / 2 for one in aims):
-                aims.append(aim)
+            near = [one for one in groups if np.linalg.norm((aim - np.mean(one[1], axis=0))[::2]) < _NEAREST_BEAMS_M]
+            if not near:
+                groups.append((support.kind, [aim]))
+            elif near[0][0] == support.kind:  # Two cushions of one sofa share a beam.
+                near[0][1].append(aim)
     eye_level = survey.interior.cells[0, 0, 1]
-    for x, y, z in aims:
+    for x, y, z in (np.mean(aims, axis=0) for _, aims in groups[:_MOST_BEAMS]):
         top = min(eye_level + survey.rays.cast((x, eye_level, z), UP)[0], size[1]) - _BELOW_CEILING_M
         reach = min(top - y, _HIGHEST_BEAM_M)
         yield Light(vector((x, y + reach, z)), float(_BEAM_POWER * reach**2), _BULB_LIGHT, spot=True)
