@@ -36,6 +36,15 @@ def test_sparse_lists_recover_a_known_consistency():
         assert kappa.low < truth < kappa.high < kappa.low + 0.2
 
 
+def test_the_ceilings_interval_lies_round_its_estimate_when_people_are_mostly_right():
+    rng = np.random.default_rng(0)
+    ease = rng.choice([0.3, 0.95, 0.95], 300)
+    lists = [rng.choice(300, 50, replace=False) for _ in range(18)]
+    people = pd.concat(trials(f"p{n}", rng.random(50) < ease[seen], seen) for n, seen in enumerate(lists))
+    kappa = human_consistency(people).kappa
+    assert (kappa.low + kappa.high) / 2 == pytest.approx(kappa.estimate, abs=0.04)
+
+
 def test_unequal_skill_alone_is_no_consistency():
     rng = np.random.default_rng(0)
     people = pd.concat(trials(f"p{skill}", rng.random(3000) < skill) for skill in (0.95, 0.4))

@@ -105,6 +105,13 @@ def test_the_area_under_the_curve_is_mann_and_whitneys_with_ties():
     assert found.error == pytest.approx(0.028, abs=0.003)
 
 
+def test_the_area_of_many_people_is_that_of_one_of_them():
+    people, sets = np.divmod(np.arange(20 * 12), 12)
+    trials = pd.DataFrame({"subject": people, "set_id": sets, "id": sets})
+    signal, noise = (trials.assign(yes=(people + sets) % 4 < yeses) for yeses in (3, 1))
+    assert area_under_curve(signal, noise, "yes").value == pytest.approx((1 + 0.75 - 0.25) / 2)
+
+
 def test_the_correlation_has_fishers_interval():
     first, second = np.random.default_rng(0).random((2, 12))
     r = pearson_interval(first, second)

@@ -42,9 +42,9 @@ def model_consistency(people: pd.DataFrame, model: pd.DataFrame) -> Consistency:
     machine = trials["id"].map(model.set_index("id")["correct"]).to_numpy(float)
     subjects = _codes(trials["subject"])
 
-    def kappa(weights: PerTrial) -> float:
-        chance = _agreement(_mean_by(subjects, human, weights), _mean_by(subjects, machine, weights))
-        return _kappa(_agreement(human, machine), chance, weights)
+    def kappa(by_set: PerTrial, by_subject: PerTrial) -> float:
+        chance = _agreement(_mean_by(subjects, human, by_set), _mean_by(subjects, machine, by_set))
+        return _kappa(_agreement(human, machine), chance, by_set * by_subject)
 
     return Consistency(_interval(kappa, trials), trials["id"].nunique(), len(trials))
 
@@ -55,14 +55,17 @@ def human_consistency(people: pd.DataFrame) -> Consistency:
     subjects, images = _codes(people["subject"]), _codes(people["id"])
     others = np.bincount(images)[images] - 1
 
-    def mean_of_others(values: PerTrial) -> PerTrial:
-        return (np.bincount(images, values)[images] - values) / np.maximum(others, 1)
+    def sum_of_others(values: PerTrial) -> PerTrial:
+        return np.bincount(images, values)[images] - values
 
-    observed = _agreement(correct, mean_of_others(correct))
-
-    def kappa(weights: PerTrial) -> float:
-        accuracy = _mean_by(subjects, correct, weights)
-        return _kappa(observed, _agreement(accuracy, mean_of_others(accuracy)), weights * (others > 0))
+    def kappa(by_set: PerTrial, by_subject: PerTrial) -> float:
+        """Two people's agreement counts as often as both were drawn."""
+        partners = sum_of_others(by_subject)
+        observed, chance = (
+            _agreement(values, sum_of_others(by_subject * values) / np.maximum(partners, 1))
+            for values in (correct, _mean_by(subjects, correct, by_set))
+        )
+        return _kappa(observed, chance, by_set * by_subject * partners / np.maximum(others, 1))
 
     shared = people[others > 0]
     return Consistency(_interval(kappa, people), shared["id"].nunique(), len(shared))
@@ -87,15 +90,16 @@ def _kappa(observed: PerTrial, chance: PerTrial, weights: PerTrial) -> float:
     return float(weights @ (observed - chance) / room) if room > 1e-9 else math.nan
 
 
-def _interval(kappa: Callable[[PerTrial], float], trials: pd.DataFrame) -> Interval:
-    """`kappa` takes how often each trial is drawn.
+def _interval(kappa: Callable[[PerTrial, PerTrial], float], trials: pd.DataFrame) -> Interval:
+    """`kappa` takes how often each trial's set is drawn, and how often its participant is.
 
     Sets (or swapped pairs, or images where there are no sets) and participants are resampled independently. This is
     Owen's pigeonhole bootstrap, which errs on the wide side.
     """
     if trials.empty:
         return Interval(math.nan, math.nan, math.nan)
-    estimate = kappa(np.ones(len(trials)))
+    once = np.ones(len(trials))
+    estimate = kappa(once, once)
     clusters = Sampling.of(trials.assign(set_id=trials["set_id"].where(trials["set_id"] != "", trials["id"]))).sets
     if clusters.max() == 0 or math.isnan(estimate):
         return Interval(estimate, math.nan, math.nan)
@@ -106,7 +110,7 @@ def _interval(kappa: Callable[[PerTrial], float], trials: pd.DataFrame) -> Inter
         return np.bincount(rng.integers(count, size=count), minlength=count)[groups].astype(float)
 
     several = subjects.max() + 1 >= FEWEST_GROUPS
-    values = np.array([kappa(drawn(clusters) * (drawn(subjects) if several else 1)) for _ in range(RESAMPLES)])
+    values = np.array([kappa(drawn(clusters), drawn(subjects) if several else once) for _ in range(RESAMPLES)])
     if np.isnan(values).mean() > MOST_UNDEFINED:
         return Interval(estimate, math.nan, math.nan)
     low, high = np.nanquantile(values, [(1 - CONFIDENCE) / 2, (1 + CONFIDENCE) / 2])

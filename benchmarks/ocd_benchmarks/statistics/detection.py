@@ -67,12 +67,11 @@ def from_probabilities(cells: Sequence[pd.DataFrame], contrast: Contrast) -> Est
 def area_under_curve(signal: pd.DataFrame, noise: pd.DataFrame, column: str) -> Estimate:
     """The chance that a signal image scores higher than a noise image, with ties as half.
 
-    An image's score is the mean of its `column`. The error comes from DeLong's placements.
+    An image's score is one subject's mean of `column` for it. Pooling people's answers would give the AUC of a crowd,
+    which grows with its size. The error comes from DeLong's placements.
     """
-    sides = [side.assign(score=side.groupby("id")[column].transform("mean")) for side in (signal, noise)]
-    high, low = (side.drop_duplicates("id")["score"] for side in sides)
-    above = stats.percentileofscore(low, sides[0]["score"], kind="mean") / 100
-    below = 1 - stats.percentileofscore(high, sides[1]["score"], kind="mean") / 100
+    sides = [side.assign(score=side.groupby(["subject", "id"])[column].transform("mean")) for side in (signal, noise)]
+    above, below = _share_under(sides[0]["score"], sides[1]), 1 - _share_under(sides[1]["score"], sides[0])
     trials, numbers, weights = _stacked(sides)
     terms = cell_terms(numbers, 2, weights, np.concatenate([above, below]))
     area = float(cell_means(terms.sum(axis=0))[0])
@@ -80,9 +79,17 @@ def area_under_curve(signal: pd.DataFrame, noise: pd.DataFrame, column: str) -> 
         lambda sums: cell_means(sums).sum(axis=0) - area,
         terms,
         Sampling.of(trials),
-        unseen_variance=1 / min(len(high), len(low)) ** 2 / 2,
+        unseen_variance=1 / min(map(independent_answers, sides)) ** 2 / 2,
         bounds=(0, 1),
     )
+
+
+def _share_under(scores: pd.Series, others: pd.DataFrame) -> Floats:
+    """For each score, the share of `others` whose `score` is lower, with ties as half and each set counted once."""
+    ranked = others.sort_values("score")
+    cumulative, rising = np.concatenate([[0], np.cumsum(set_weights(ranked))]), ranked["score"].to_numpy(float)
+    lower, not_higher = np.searchsorted(rising, scores, "left"), np.searchsorted(rising, scores, "right")
+    return (cumulative[lower] + cumulative[not_higher]) / 2 / cumulative[-1]
 
 
 def _evidence(cell: pd.DataFrame) -> pd.DataFrame:

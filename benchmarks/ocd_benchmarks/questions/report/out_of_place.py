@@ -23,9 +23,12 @@ TITLE = "Out of place"
 COLUMNS = ("model", "wording", "condition", "measure", "value", "low", "high", "p_holm")
 NOTABLE_SHORTCUT = 0.1
 """By how much the centre or the largest object may beat a random object before the page says so."""
+WELL_SAMPLED = 0.75
+"""The share of the sets that a violation needs, so that luck with a few does not put it in the headline."""
 METHOD = (
     "normal is the false-alarm trial, and each violation is compared with it in the same sets. The AUC is the chance "
-    "that a violation's image is judged odder than a normal one, by P(yes) or else by its share of yeses. Chance is ½."
+    "that a violation's image is judged odder than a normal one, by P(yes) or else by one observer's yeses. "
+    "Chance is ½. A single yes or no gives a lower AUC than a graded answer of the same sensitivity."
 )
 FINDING_METHOD = (
     "An answer is right if it names the target, or points inside its box. Models are asked whatever their yes or no "
@@ -91,8 +94,10 @@ def _headline(run: QuestionRun, found: Sequence[Violation], curve: LiftCurve | N
         sentence += f" The yes rate is clearly higher for {style.listed(noticed)}."
     else:
         sentence += " No violation clearly raises the yes rate."
-    best = max(found, key=lambda each: each.auc.value)
-    sentence += f" The best AUC is {style.with_limits(best.auc)}, for {best.variant}."
+    enough = WELL_SAMPLED * max(each.sets for each in found)
+    best = max((each for each in found if each.sets >= enough), key=lambda each: each.auc.value)
+    among = "" if best.auc.value == max(each.auc.value for each in found) else " among violations that most sets have"
+    sentence += f" The best AUC{among} is {style.with_limits(best.auc)}, for {best.variant}."
     return f"{sentence} {_noticing(curve)}" if curve else sentence
 
 
