@@ -73,5 +73,5 @@ def test_darker_and_brighter_targets_do_not_cancel_as_confounds(data):
     shares = confounds.imbalance([replace(run, trials=trials.assign(luminance=trials.luminance * factors))])
     assert shares.loc["co-occurrence", ["brightness", "contrast", "rooms"]].tolist() == [0.2, 0, 0]
     [note] = confounds.confound_notes(shares)
-    assert "co-occurrence also differs from normal in brightness," in note.text
+    assert "co-occurrence also differs from normal in brightness." in note.text
     assert not confounds.confound_notes(confounds.imbalance([replace(run, trials=trials)]))

@@ -96,6 +96,12 @@ def test_people_are_averaged_by_image_before_pairing(doses):
     assert set(changes.condition) == {"gravity 0.25 m"}
 
 
+def test_taking_the_target_away_is_no_flip_by_context(make_dataset, tmp_path):
+    conditions = (("normal", 0, 1), ("co-occurrence", 0, 1), ("no-target", 0, 1))
+    run = model_run(load_targets([make_dataset(tmp_path, ("mug",), 2, 0, conditions)]), lambda t: "normal" in t.id)
+    assert analysis.flipped_sets(run.trials).condition.tolist() == ["co-occurrence"] * 2
+
+
 def test_figure_5_averages_over_classes():
     trials = pd.DataFrame({"label": list("aaab"), "correct": [True, True, True, False]})
     assert analysis.class_mean(trials) == pytest.approx((0.5, 0.5 / 2**0.5, 2))

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from ocd_benchmarks.reports.conditions import PAPER_CONDITIONS, baseline_of, comparisons, in_order
+from ocd_benchmarks.reports.conditions import PAPER_CONDITIONS, WITHOUT_TARGET, baseline_of, comparisons, in_order
 from ocd_benchmarks.runs.targets import ALL_SIZES
 from ocd_benchmarks.statistics.bootstrap import Interval
 from ocd_benchmarks.statistics.correlation import pearson_interval
@@ -102,8 +102,8 @@ def cell_correlation(first: pd.DataFrame, second: pd.DataFrame) -> tuple[Interva
 
 
 def flipped_sets(trials: pd.DataFrame) -> pd.DataFrame:
-    """A model's trials whose verdict differs from their set's baseline, with `baseline_*` columns."""
-    matched = trials[trials.set_id != ""]
+    """A model's trials with a target, whose verdict differs from their baseline's, with `baseline_*` columns."""
+    matched = trials[(trials.set_id != "") & ~trials.condition.isin(WITHOUT_TARGET)]
     base = matched[matched.condition == baseline_of(matched)][["set_id", "id", "prediction", "correct"]]
     joined = matched.merge(base.add_prefix("baseline_"), left_on="set_id", right_on="baseline_set_id")
     return joined[joined.correct != joined.baseline_correct]

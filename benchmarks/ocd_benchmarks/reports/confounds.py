@@ -58,13 +58,9 @@ def confound_notes(shares: pd.DataFrame) -> list[Note]:
     notable = pd.DataFrame({measure: accidents[measure] >= limit for measure, limit in limits.items()})
     if not notable.any(axis=None):
         return []
-    conditions, measures = list(notable.index[notable.any(axis=1)]), list(notable.columns[notable.any()])
-    return [
-        Note(
-            f"In these images, {style.listed(conditions)} also {'differ' if len(conditions) > 1 else 'differs'} from "
-            f"normal in {style.listed(measures)}, which may explain part of an effect. See “{TITLE}”."
-        )
-    ]
+    first, *others = ((name, style.listed(list(row.index[row]))) for name, row in notable.iterrows() if row.any())
+    differences = ["{} also differs from normal in {}".format(*first), *("{} in {}".format(*each) for each in others)]
+    return [Note(f"In these images, {'; '.join(differences)}. That may explain part of an effect: see “{TITLE}”.")]
 
 
 def confound_section(runs: Sequence[Answered], shares: pd.DataFrame) -> Section:

@@ -100,9 +100,10 @@ def runs_section(runs: Sequence[Answered]) -> Section:
     for run in runs:
         info, dataset, subjects = run.info, run.info.dataset, set(run.trials.subject)
         people = "people" if len(subjects) == 1 else f"{len(subjects):,} people"
+        data_name = Path(dataset.path).name or "a dataset"
         facts = {
             "answered by": people if info.kind == "human" else "a model",
-            "tested on": f"{Path(dataset.path).name} ({dataset.format}, fingerprint {dataset.fingerprint})",
+            "tested on": f"{data_name} ({dataset.format}, fingerprint {dataset.fingerprint})",
             **({"view": info.view.label} if info.view else {}),
             "trials": f"{len(run.trials):,}",
             **info.details,

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 
 from ocd_benchmarks.recognition import analysis
 from ocd_benchmarks.reports import style
-from ocd_benchmarks.reports.conditions import baseline_of, in_order
+from ocd_benchmarks.reports.conditions import WITHOUT_TARGET, baseline_of, in_order
 from ocd_benchmarks.reports.figures import saved_figure
 from ocd_benchmarks.reports.page import MISSING, Block, Note, PageImage, Section, run_table
 from ocd_benchmarks.runs.format import Run
@@ -34,6 +34,7 @@ def change_sections(runs: Sequence[Run], out: Path, prefix: str = "") -> list[Se
     write_table(out / f"{prefix}paired.csv", ["model", *analysis.PAIRED_COLUMNS], records)
 
     variants = [name for name in in_order(everything, "variant") if name != baseline]
+    variants = [name for name in variants if name not in WITHOUT_TARGET] or variants
     same_target = {run.name for run in runs if run.trials.same_target.any()}
     path = _draw_changes(changes, variants, same_target, style.figure_path(out, f"{prefix}paired-change"))
     caption = (
@@ -55,7 +56,7 @@ def _draw_changes(changes: dict[str, pd.DataFrame], variants: Sequence[str], sam
         for axes, size in zip(all_axes, sizes, strict=True):
             axes.axvline(0, color="black", linewidth=0.8)
             for index, (name, table) in enumerate(changes.items()):
-                for row in table[table.size_bin == size].to_dict("records"):
+                for row in table[(table.size_bin == size) & table.condition.isin(variants)].to_dict("records"):
                     y = variants.index(row["condition"]) + style.spread(index, len(changes), 0.7)
                     lost = [-100 * row[key] for key in ("change", "low", "high")]
                     style.draw_interval(axes, lost, y, style.run_style(index), filled=name in same_target)

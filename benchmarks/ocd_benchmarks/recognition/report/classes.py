@@ -9,7 +9,7 @@ import pandas as pd
 
 from ocd_benchmarks.recognition import analysis
 from ocd_benchmarks.reports import style
-from ocd_benchmarks.reports.conditions import baseline_of, cell_labels, in_order
+from ocd_benchmarks.reports.conditions import WITHOUT_TARGET, baseline_of, cell_labels, in_order
 from ocd_benchmarks.reports.figures import saved_figure
 from ocd_benchmarks.reports.page import Block, PageImage, Section, Table
 from ocd_benchmarks.runs.format import Run
@@ -39,14 +39,15 @@ def class_section(runs: Sequence[Run], out: Path, prefix: str = "") -> Section:
             continue
         table = analysis.accuracy_by(trials, ["class_name", "cell", "size_bin"]).reset_index()
         records += table.rename(columns={"cell": "condition"}).assign(model=run.name).to_dict("records")
+        with_target = trials[~trials.condition.isin(WITHOUT_TARGET)]
         if trials.class_name.nunique() <= MOST_CLASSES_DRAWN:
             path = _draw_classes(trials, style.figure_path(out, f"{prefix}classes", run.name))
             blocks.append(PageImage(path, f"{run.name}: accuracy in percent by class. Grey cells have no trials."))
-            if not run.is_human:
-                path = _draw_confusions(trials, style.figure_path(out, f"{prefix}confusions", run.name))
-                blocks.append(PageImage(path, f"{run.name}: the answers to each class, over all conditions."))
-        if not trials.correct.all():
-            blocks.append(_confusion_table(run.name, trials))
+            if len(with_target) and not run.is_human:
+                path = _draw_confusions(with_target, style.figure_path(out, f"{prefix}confusions", run.name))
+                blocks.append(PageImage(path, f"{run.name}: the answers to each class, wherever the target shows."))
+        if not with_target.correct.all():
+            blocks.append(_confusion_table(run.name, with_target))
     if records:
         write_table(out / f"{prefix}classes.csv", ["model", "class_name", *analysis.SUMMARY_COLUMNS[1:]], records)
     return Section("Classes and confusions", blocks)

@@ -61,7 +61,7 @@ def headline(run: Run, effects: pd.DataFrame, *, brief: bool = False) -> str:
     row = rows[-1]
     when = PLAIN_WORDS.get(row["condition"], f"in {row['condition']}")
     accuracies = f"from {row['baseline']:.1f}% to {row['accuracy']:.1f}% right"
-    sentence = f"{run.name} {_loss(run, row)} {when}: {accuracies}{_conditions_of_viewing(row)}."
+    sentence = f"{run.name} {_loss(run, row)} {when}: {accuracies}{_conditions_of_viewing(run, row)}."
     if not _is_clear(row["low"], row["high"]):
         sentence += " These data cannot tell that from no effect"
         if _is_clear(row["log_probability_low"], row["log_probability_high"]):
@@ -86,7 +86,9 @@ def range_warning(run: Run) -> str | None:
     if accuracy >= CEILING:
         blur = f"a --blur below {view.blur:g}" if view and view.blur else "--blur 3,5,8"
         remedy = f"Make the target harder to see, with {blur}"
-        if run.is_human:
+        if run.all_trials.blur.min() < ((view and view.blur) or math.inf):
+            remedy = "Go by the more blurred views"
+        elif run.is_human:
             remedy = "Create the study with --blur, or with a shorter --exposure-ms"
         elif run.trials.log_probability.notna().any():
             remedy += ", or go by the log-probability"
@@ -117,11 +119,12 @@ def _loss(run: Run, row: dict[str, Any]) -> str:
     return f"{_verb(run, verb)} {abs(row['effect']):.1f} points{limits}"
 
 
-def _conditions_of_viewing(row: dict[str, Any]) -> str:
+def _conditions_of_viewing(run: Run, row: dict[str, Any]) -> str:
     if row["view"] not in SHOWN:
         return ""
     doses = f" ({view_name(row)})" if view_name(row) else ""
-    return f", shown {SHOWN[row['view']]}{doses}" + (" with the same target pixels" if row["same_target"] else "")
+    target = " with the same target pixels" if row["same_target"] else " as rendered"
+    return f", shown {SHOWN[row['view']]}{doses}{target if run.info.dataset.format == 'ocdgen' else ''}"
 
 
 def _is_clear(low: float, high: float) -> bool:
