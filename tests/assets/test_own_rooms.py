@@ -1,5 +1,7 @@
 """A room from a file: what is found in its geometry, how it is lit, and the sets that are made in it."""
 
+import math
+
 import numpy as np
 import pytest
 import trimesh
@@ -164,6 +166,17 @@ def test_the_files_lights_are_used_and_one_in_a_bulb_is_let_out(tmp_path):
     added = lights_of(loaded(lounge(tmp_path, table=SUPPORTS + 'lights = "added"', lights=lights))[0])
     assert any(light.spot and light.center[::2] == pytest.approx((2.3, 2.2), abs=0.1) for light in added)
     assert any(light.center[2] < 0 and light.direction == pytest.approx((0, 0, 1)) for light in added)
+
+
+def test_two_cushions_share_one_beam_and_a_room_with_no_window_gets_a_bulb(tmp_path):
+    shell = {"Shell": slab((0, 0, 0), (WIDTH, HEIGHT, DEPTH))}
+    cushions = {name: slab((x, 0, 1), (x + 0.5, 0.4, 1.5)) for name, x in (("Left", 2.0), ("Right", 2.6))}
+    lights = lights_of(loaded(lounge(tmp_path, shell | cushions, 'supports = { sofa = ["Left", "Right"] }'))[0])
+    over_sofa = [
+        light.center[::2] for light in lights if light.spot and math.dist(light.center[::2], (2.55, 1.25)) < 0.7
+    ]
+    assert over_sofa == [pytest.approx((2.55, 1.25), abs=0.03)]
+    assert sum(light.direction is None for light in lights) == 1
 
 
 def test_the_list_and_the_preview_name_the_surfaces_even_if_the_table_is_wrong(tmp_path, run):

@@ -17,20 +17,22 @@ from ocdgen.scene import Array, Support, vector, yaw_matrix
 from ocdgen.seeding import stream
 
 MAX_LAMPS = 16
-_MOST_WINDOWS, _MOST_BEAMS = 6, 8
+_MOST_WINDOWS, _MOST_BEAMS = 6, 9
 _DAYLIGHT, _BULB_LIGHT = "#f3f6ff", "#fff3e2"
-_WINDOW_POWER = 4.0
+_WINDOW_POWER = 2.6
 """For each square metre of opening."""
+_FRAME_POWER = 0.8
+"""The same, for the light on its frame and reveals, which the whole of the daylight would burn out."""
 _BEAM_POWER = 1.0
 """For each square metre of its distance from the support, so that all supports are lit alike."""
-_FILL_POWER = 0.03
-"""For each square metre of floor."""
+_FILL_POWER = 0.1
+"""For each square metre of floor: the bulb that would light the room as its windows should."""
 _SUN_THROUGH_WINDOWS = 0.25
 """The share of a sun's light that stands for the sky in each window."""
-_BEAM_SPACING_M, _NEAREST_BEAMS_M = 0.9, 0.8
+_BEAM_SPACING_M, _NEAREST_BEAMS_M = 1.05, 0.8
 """Beams any nearer would fill in each other's shadows."""
 _HIGHEST_BEAM_M, _BELOW_CEILING_M, _WALL_DISTANCE_M = 2.3, 0.05, 0.55
-_FILL_HEIGHT_SHARE = 0.75
+_FILL_HEIGHT_SHARE, _FILL_SIZE_M = 0.75, (0.2, 0.2)
 _LAMP_SIZE_M, _SHADE_REACH_M, _LEAST_ESCAPING = (0.08, 0.08), 0.4, 0.1
 _WAYS_OUT_M = (0.0, 0.1, 0.2, 0.3, 0.45)
 _LEAST_OF_A_COLOR = 0.05
@@ -59,15 +61,21 @@ def added_lights(survey: RoomSurvey, supports: Sequence[Support]) -> list[Light]
     eyes = survey.interior.eyes()
     middle = eyes[np.linalg.norm(eyes - eyes.mean(axis=0), axis=1).argmin()]
     rise = min(_FILL_HEIGHT_SHARE * height - middle[1], survey.rays.cast(middle, UP)[0] - _SHADE_REACH_M)
-    fill = Light(vector(middle + np.multiply(UP, rise)), _FILL_POWER * width * depth, _BULB_LIGHT, (0.5, 0.5), None)
-    return [*_beams(survey, supports), fill, *_daylight(survey, _WINDOW_POWER, _DAYLIGHT)]
+    lights = _daylight(survey, _WINDOW_POWER, _DAYLIGHT)
+    # A window shines into a quarter of the solid angle that a bulb does.
+    if (lacking := float(_FILL_POWER * width * depth - sum(light.power for light in lights) / 4)) > 0:
+        lights.append(Light(vector(middle + np.multiply(UP, rise)), lacking, _BULB_LIGHT, _FILL_SIZE_M, None))
+    on_frames = _daylight(survey, _FRAME_POWER, _DAYLIGHT, outside=True)
+    return [*_beams(survey, supports), *lights, *on_frames][:MAX_LAMPS]
 
 
-def _daylight(survey: RoomSurvey, power_per_m2: float, color: Color) -> list[Light]:
+def _daylight(survey: RoomSurvey, power_per_m2: float, color: Color, outside: bool = False) -> list[Light]:
+    """From each opening's inner plane, or from `outside` its frame."""
+
     def light(opening: WallOpening) -> Light:
         (low, high), backdrop = opening.heights, opening.backdrop
         turn, size = yaw_matrix(backdrop.yaw_deg), (backdrop.width, high - low)
-        center = vector(turn @ (0, (low + high) / 2, -opening.inner_depth) + backdrop.center)
+        center = vector(turn @ (0, (low + high) / 2, -opening.depth if outside else 0) + backdrop.center)
         return Light(center, power_per_m2 * size[0] * size[1], color, size, vector(turn[:, 2]))
 
     return sorted(map(light, survey.openings), key=lambda one: -one.power)[:_MOST_WINDOWS]
@@ -77,9 +85,9 @@ def _beams(survey: RoomSurvey, supports: Sequence[Support]) -> Iterator[Light]:
     """They drop a lifted target's shadow beneath it, without which the lift could not be seen."""
     size, groups = survey.interior.bounds[1], list[tuple[str, list[Array]]]()
     for support in sorted(supports, key=lambda one: (is_floor(one.kind), -np.prod(one.size))):
-        count = 1 if is_floor(support.kind) else max(int(support.size[0] / _BEAM_SPACING_M), 1)
-        for share in (np.arange(count) + 0.5) / count - 0.5:
-            aim = np.array(support.point(share * support.size[0], 0))
+        counts = np.maximum(np.floor_divide(support.size, _BEAM_SPACING_M), 1).astype(int)
+        for cell in np.ndindex(*counts):
+            aim = np.array(support.point(*((np.add(cell, 0.5) / counts - 0.5) * support.size)))
             aim[::2] = np.clip(aim[::2], _WALL_DISTANCE_M, size[::2] - _WALL_DISTANCE_M)
             near = [one for one in groups if np.linalg.norm((aim - np.mean(one[1], axis=0))[::2]) < _NEAREST_BEAMS_M]
             if not near:

@@ -19,7 +19,6 @@ _SMALLEST_OPENING_M2 = 0.2
 _DOORSTEP_M = 0.2
 _FRAME_SHARE, _BEYOND_FRAME_M = 0.95, 0.04
 """The sky starts this far outside the depth that holds this share of a window's frame."""
-_BEFORE_BARS_M = 0.08
 _BARE_WIDTH_M, _BARE_HALF_HEIGHT_M, _BARE_DEPTH_M, _BARE_WITHIN_M = 0.7, 0.25, 0.6, 0.02
 _ABOVE_PICTURES_SHARE = 0.8
 
@@ -30,8 +29,6 @@ class WallOpening:
     heights: tuple[float, float]
     depth: float
     """From the wall's inner plane to just outside the frame."""
-    inner_depth: float
-    """To just inside its bars, from where daylight does not burn them out."""
 
 
 class Side:
@@ -65,9 +62,7 @@ class Side:
             kind: Literal["doorway", "window"] = "doorway" if low < _DOORSTEP_M else "window"
             center, width = self._stretch(lanes, float(np.median(self._starts[lanes])))
             depth = float(np.quantile(frame, _FRAME_SHARE, method="higher")) + _BEYOND_FRAME_M
-            bars = self._distances[lanes, levels][open_air[lanes, levels]]
-            inner_depth = float(bars[bars > depth / 2].min(initial=depth + _BEFORE_BARS_M)) - _BEFORE_BARS_M
-            yield WallOpening(Backdrop(kind, center, width, self.yaw_deg), (low, high), depth, inner_depth)
+            yield WallOpening(Backdrop(kind, center, width, self.yaw_deg), (low, high), depth)
 
     def bare_stretches(self) -> Iterator[Backdrop]:
         """Flat at half the room's height, with nothing in front, and flush with the wall above, unlike a picture."""
