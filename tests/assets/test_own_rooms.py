@@ -131,10 +131,12 @@ def test_a_scan_is_one_rough_surface_whose_levels_have_numbers(tmp_path):
 
 
 def test_a_node_leaves_with_the_class_that_it_is_named_after_or_listed_as(tmp_path):
-    room, _ = loaded(lounge(tmp_path, table=SUPPORTS + 'things = { book = "Back", television = "Shelves" }'))
+    nodes = lounge_nodes() | {"MousePad.001": box((0.2, 0.01, 0.2), (1, 0.005, 3))}
+    room, _ = loaded(lounge(tmp_path, nodes, SUPPORTS + 'things = { book = "Back", Television = "Shelves" }'))
     classes = {piece.name: piece.classes for piece in room.pieces}
     assert "mug" in classes["mug"] and "book" in classes["book"] and not classes["television"]
-    assert {thing.name for thing in room.description.things} == {"coffeetable", "sofa", "mug", "book", "television"}
+    things = {thing.name for thing in room.description.things}
+    assert things == {"coffeetable", "sofa", "mug", "book", "television", "mouse_pad"}
 
 
 def test_a_small_node_leaves_on_a_word_of_its_name_with_what_it_holds(tmp_path):

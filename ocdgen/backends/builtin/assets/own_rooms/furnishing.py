@@ -6,7 +6,7 @@ from dataclasses import replace
 from ocdgen.backends.builtin.assets.own_rooms.enclosure import enclosure
 from ocdgen.backends.builtin.assets.own_rooms.lighting import added_lights, file_lights
 from ocdgen.backends.builtin.assets.own_rooms.survey import NodeNames, RoomSurvey
-from ocdgen.backends.builtin.assets.own_rooms.things import classes_by_node, listed_as, named_after
+from ocdgen.backends.builtin.assets.own_rooms.things import classes_by_node, in_our_spelling, listed_as, named_after
 from ocdgen.backends.builtin.pieces import FurnishedRoom, Piece
 from ocdgen.catalog import ObjectClass
 from ocdgen.errors import OcdError, unknown_name
@@ -44,9 +44,10 @@ def furnish(
     supports = [replace(support, kind=kind) for kind, support in named if kind]
     supports += [replace(floor, kind=f"floor_{own.kind}") for floor in survey.floors]
     holding = {surface.nodes for surface, (kind, _) in zip(survey.surfaces, named, strict=True) if kind}
-    leaving, pieces, things = classes_by_node(survey, own.things, classes, holding), [], []
+    listed = in_our_spelling(own.things, classes)
+    leaving, pieces, things = classes_by_node(survey, listed, classes, holding), [], []
     for names, model in survey.nodes.items():
-        known = listed_as(own.things, names) or support_kind(own, names) or named_after(names, classes)
+        known = listed_as(listed, names) or support_kind(own, names) or named_after(names, classes)
         pieces.append(Piece(known or names[-1], model, classes=leaving[names]))
         if known:
             things.append(Thing(known, *map(vector, model.bounds)))

@@ -30,9 +30,18 @@ def small_things(survey: RoomSurvey) -> dict[NodeNames, Model]:
 
 
 def named_after(names: NodeNames, classes: Mapping[str, ObjectClass]) -> str | None:
-    """The class or look-alike that a node's whole name spells, as `Mug.003` does."""
-    known = {plain_name(one): one for name, entry in classes.items() for one in (*entry.look_alikes, name)}
+    """The class, look-alike or part of a home that a node's whole name spells, as `Mug.003` and `Sink` do."""
+    known = _our_names(classes)
     return next(filter(None, (known.get("".join(_words(name))) for name in reversed(names))), None)
+
+
+def in_our_spelling(things: NodesByName, classes: Mapping[str, ObjectClass]) -> NodesByName:
+    """With `Mouse pad` as `mouse_pad`, so that homes and questions know it."""
+    known, spelt = _our_names(classes), NodesByName()
+    for written, nodes in things.items():
+        name = known.get(plain_name(written), written)
+        spelt[name] = (*spelt.get(name, ()), *nodes)
+    return spelt
 
 
 def classes_by_node(
@@ -55,6 +64,13 @@ def classes_by_node(
         holders = (other for other, model in survey.nodes.items() if found[other] and _rests_on(small[names], model))
         found[names] = found[names].union(*(found[other] for other in holders))
     return found
+
+
+def _our_names(classes: Mapping[str, ObjectClass]) -> dict[str, str]:
+    """By their plain forms."""
+    names = [one for entry in classes.values() for home in entry.homes for one in (*home.anchors, *home.company)]
+    names += [one for entry in classes.values() for one in entry.look_alikes]
+    return {plain_name(name): name for name in (*names, *classes)}
 
 
 def _suggested(phrases: Collection[str], classes: Mapping[str, ObjectClass]) -> frozenset[str]:
