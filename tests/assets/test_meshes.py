@@ -212,6 +212,7 @@ def test_a_mask_cuts_an_obj(tmp_path):
         (lambda f: without(textured_obj(f), "card.mtl"), "'card.mtl' is missing"),
         (lambda f: textured_obj(f, "newmtl other\nKd 1 0 0\n"), "'paint' is not defined"),
         (lambda f: textured_obj(f, "newmtl paint\nmap_Bump -bm 2 lost.png\n"), "bump and normal maps"),
+        (lambda f: textured_obj(f, "newmtl paint\nmap_Tr print.png\n"), "map_Tr"),
         (lambda f: textured_obj(f, "newmtl paint\nmap_Kd -mm 0.2 0.5 print.png\n"), "-mm"),
         (lambda f: written(f / "a.obj", QUAD.replace("usemtl paint", "l 1 2")), "lines and points"),
         (lambda f: written(f / "a.stl", box().export(file_type="stl")[:-2] + b"\x1f\x80"), "colours"),

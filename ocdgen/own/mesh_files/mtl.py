@@ -24,6 +24,9 @@ _UNDRAWN = {
     "decals": ("decal",),
     "reflection maps": ("refl", "map_refl"),
     "specular maps": ("map_ks", "map_ns"),
+    "sheen maps": ("map_ps",),
+    "occlusion and packed ORM maps": ("map_ao", "map_orm", "map_rma"),
+    "map_Tr maps": ("map_tr",),
 }
 _UNDRAWN_UNLESS_ZERO = {"ps": "sheen", "pc": "clearcoat", "aniso": "anisotropy"}
 

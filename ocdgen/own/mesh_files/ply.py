@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from typing import Literal
 
 import numpy as np
 from numpy.lib.recfunctions import structured_to_unstructured
@@ -19,7 +20,8 @@ from ocdgen.scene import Array
 
 _TYPES = {"char": "i1", "uchar": "u1", "short": "i2", "ushort": "u2", "int": "i4", "uint": "u4", "float": "f4"}
 """NumPy knows the others by their names."""
-_BYTE_ORDERS = {"binary_little_endian": "<", "binary_big_endian": ">"}
+_ByteOrder = Literal["<", ">"]
+_BYTE_ORDERS: dict[str, _ByteOrder] = {"binary_little_endian": "<", "binary_big_endian": ">"}
 _UV_NAMES = (("s", "t"), ("u", "v"), ("texture_u", "texture_v"))
 _UNDRAWN = {"edge": "edges", "material": "materials", "tristrips": "triangle strips"}
 
@@ -66,7 +68,7 @@ def gather(source: MeshSource) -> Decoder:
     return decode
 
 
-def _read_rows(element: _Element, content: bytes, start: int, byte_order: str | None) -> int:
+def _read_rows(element: _Element, content: bytes, start: int, byte_order: _ByteOrder | None) -> int:
     """Fill its tables, a run of like rows at a time, and return where they end. Text comes as doubles."""
     stored = {
         name: [one.newbyteorder(byte_order) if byte_order else np.dtype(float) for one in types]

@@ -57,6 +57,8 @@ class NodeTree:
         for index, node in self._shown.items():
             if reference := extension(node, "KHR_lights_punctual"):
                 light, matrix = lights[reference["light"]], self._matrix(index)
+                if "range" in light:
+                    self._document.source.caveats.add("its lights have no limit to their range")
                 color = vector(from_linear(light.get("color", (1, 1, 1))))
                 position, direction = vector(matrix[:3, 3]), vector(-matrix[:3, 2])
                 lamps.append(FileLamp(light["type"], position, direction, color, float(light.get("intensity", 1))))

@@ -50,7 +50,7 @@ class LaidTexture:
             channel = "alpha" if self.pixels[..., 3].min() < 255 else "brightest"
         if channel == "brightest":
             return self.pixels[..., :3].max(axis=2) / np.float32(255)
-        return self.pixels[..., _CHANNELS.index(channel)] / np.float32(255)
+        return self.pixels[..., _CHANNELS.index(channel)].astype(np.float32) / np.float32(255)
 
 
 def sampled(values: NDArray[np.float32], texels: Array) -> Array:

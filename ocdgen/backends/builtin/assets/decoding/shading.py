@@ -66,7 +66,9 @@ def parted(patches: Sequence[Patch]) -> list[Patch]:
     backed = np.isin(numbers * _MIXERS[-1] - steps, numbers * _MIXERS[-1] + steps).all(axis=1)
     if not backed.any():
         return list(patches)
-    shifts = np.split(facing * backed[:, None] * side * _PARTING, np.cumsum([len(patch) for patch in patches])[:-1])
+    shifts = np.split(
+        facing * np.reshape(backed, (-1, 1)) * side * _PARTING, np.cumsum([len(patch) for patch in patches])[:-1]
+    )
     return [one.having(position=one.positions + shift[:, None]) for one, shift in zip(patches, shifts, strict=True)]
 
 

@@ -25,7 +25,7 @@ def facing_inwards(models: Sequence[Model], interior: Interior) -> list[Model]:
     directions[-len(cells) :] = DOWN
     triangles = rays.cast(origins, directions)[1]
     backs = np.sign((rays.normals[triangles] * directions).sum(axis=1))
-    votes = np.bincount(triangles[triangles >= 0], backs[triangles >= 0], len(whole.faces))
+    votes = np.bincount(triangles[triangles >= 0], backs[triangles >= 0], len(whole.faces)).astype(float)
     by_part = iter(np.split(votes, np.cumsum([len(part.faces) for part in whole.parts])))
     return [Model(tuple(_turned(part, next(by_part)) for part in model.parts)) for model in models]
 

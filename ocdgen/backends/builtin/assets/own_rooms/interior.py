@@ -84,7 +84,7 @@ def find_interior(triangles: Array, anchors: Array | None) -> Interior:
 
 def _storey(rays: Rays, furnished: Array, top: float) -> tuple[float, float]:
     """The lowest wide level that a person could stand on, and the usual height of what is over it."""
-    xs, zs = (np.linspace(*furnished[:, axis], _COLUMNS + 2)[1:-1] for axis in (0, 2))
+    xs, zs = np.linspace(furnished[0], furnished[1], _COLUMNS + 2)[1:-1, ::2].T
     layers = list(rays.layers(lattice(xs, top + 1, zs).reshape(-1, 3)))
     heights, gaps = (np.concatenate([[], *(layer[part] for layer in layers)]) for part in (1, 2))
     standing = gaps >= LOWEST_M

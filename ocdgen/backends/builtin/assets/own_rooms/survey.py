@@ -127,7 +127,7 @@ def _painted(source: MeshSource, patches: Sequence[Patch]) -> dict[NodeNames, Mo
 def _commonest_material(parts: Sequence[Part], sides: Sequence[Side]) -> Material:
     hits = np.concatenate([side.triangles[side.triangles >= 0] for side in sides])
     owners = np.searchsorted(np.cumsum([len(part.faces) for part in parts]), hits, side="right")
-    return parts[np.bincount(owners, minlength=1).argmax()].material
+    return parts[int(np.bincount(owners, minlength=1).argmax())].material
 
 
 def _moved(lamp: FileLamp, pose: Array) -> FileLamp:
