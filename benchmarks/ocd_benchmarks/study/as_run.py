@@ -21,7 +21,7 @@ def as_run(
     data = replace(generated_targets(study.folder / METADATA), stored_fingerprint=plan.fingerprint)
     run: Run | QuestionRun
     if plan.task == "name":
-        answers = sorted(_answers(study, marking), key=lambda answer: plan.views.index(answer.view))
+        answers = sorted(_answers(study, marking), key=lambda answer: plan.views.index(answer.view or plan.views[0]))
         run = make_run(name, "human", data, answers, details=details, notes=notes)
     else:
         about: dict[str, Any] = {"details": details, "notes": notes, "view": plan.views[0]}
