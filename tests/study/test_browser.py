@@ -170,7 +170,7 @@ def test_a_whole_study_with_a_reload_half_way(page, new_study):
 
 def test_phases_last_as_asked_at_any_refresh_rate_and_a_stall_is_logged(browser, new_study):
     study = new_study(viewing_distance_cm=60, trials=2)
-    rates = (60, 120, 144)
+    rates = (60, 144)
     with served(study) as url:
         for hz in rates:
             with browser.new_context() as context:

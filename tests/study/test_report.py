@@ -52,6 +52,7 @@ def test_the_report_sets_the_study_beside_a_model_and_keeps_answers_as_text(new_
         assert set(AWKWARD.values()) <= set(page.locator("td").all_inner_texts())
         assert page.locator("script").count() == 0
         assert "They are not human data." in page.inner_text("body")
+        assert "a cross for 500 ms, the box for 1,000 ms, then the image for 200 ms" in page.inner_text("body")
         assert "24 people" not in page.inner_text("body")
 
 

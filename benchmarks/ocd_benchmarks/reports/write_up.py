@@ -45,7 +45,7 @@ _SHOWN = {
     "whole": "the whole image",
 }
 _READS_THE_SCENE = ("crtnet", "catnet")
-_SETTINGS = ("processor's ", "uncertainty threshold", "exposure", "screen")
+_SETTINGS = ("processor's ", "uncertainty threshold", "timing", "exposure", "screen", "image size")
 """The beginnings of the details that a reader needs, and that no sentence of their own gives."""
 
 
@@ -68,8 +68,9 @@ def methods_section(runs: Sequence[Answered]) -> Section:
 def _subject(info: RunInfo, trials: pd.DataFrame) -> Iterator[str]:
     details, release = info.details, f"ocdgen {info.ocdgen_version}".strip()
     if info.kind == "human":
-        people = trials.subject.nunique()
-        yield f"We scored the answers of {f'{people:,} people' if people > 1 else 'people'} with {release}."
+        count = trials.subject.nunique()
+        people = details.get("answered by", f"{count:,} people" if count > 1 else "people")
+        yield f"We scored the answers of {people} with {release}."
     elif "architecture" in details:
         kind = _MODELS.get(details["architecture"], details["architecture"])
         facts = f"backbone {details['backbone']}, {details['parameters']} parameters, weights {details['weights']}"

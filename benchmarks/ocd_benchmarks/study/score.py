@@ -14,7 +14,7 @@ from ocd_benchmarks.study import exports
 from ocd_benchmarks.study import words as vocabulary
 from ocd_benchmarks.study.as_run import as_run
 from ocd_benchmarks.study.exclusions import EXPOSURE_TOLERANCE_MS, Trial
-from ocd_benchmarks.study.format import Study, open_study
+from ocd_benchmarks.study.format import Plan, Study, open_study
 from ocd_benchmarks.study.marking import Exclusion, Marking, mark, stored_sessions, usable_finishers
 from ocd_benchmarks.study.results import WORDS_FILE, check_results_folder, writing_results
 from ocd_benchmarks.study.status import export_participants, per_list
@@ -194,10 +194,17 @@ def _viewing(study: Study, marking: Marking, accepted: Sequence[Word]) -> dict[s
     answers = [trial.answer for trial in trials]
     return {
         **({"accepted words": vocabulary.describe_sources(accepted, _shown_classes(study))} if accepted else {}),
+        "timing": _timing(study.plan),
         "exposure": _spread([answer.exposure_ms or 0 for answer in answers], "ms"),
         "screen": _spread([answer.pixels_per_degree for answer in answers], "pixels per degree"),
         "image size": _spread([100 * exports.shown_scale(trial) for trial in trials], "percent of nominal"),
     }
+
+
+def _timing(plan: Plan) -> str:
+    timing = plan.timing
+    cue = f"the box for {timing.box_ms:,} ms, " if plan.task == "name" else ""
+    return f"a cross for {timing.fixation_ms:,} ms, {cue}then the image for {timing.exposure_ms:,} ms"
 
 
 def _spread(values: Sequence[float], unit: str) -> str:
