@@ -117,6 +117,13 @@ def test_a_planted_auc_and_height_of_floating_are_recovered(lifts):
     assert math.isinf(out_of_place.lift_curve(trials[~(trials.dose > 0.1)]).noticed_m.estimate)
 
 
+def test_a_lift_that_few_sets_have_does_not_move_the_height_of_floating(lifts):
+    shown = [t for t in lifts.targets[:140] if t.dose != 0.05 or t.set_id == lifts.targets[0].set_id]
+    said = [Response("net", t.id, "out-of-place", "w", "yes" if t.dose in (0.05, 0.4) else "no") for t in shown]
+    curve = out_of_place.lift_curve(with_cells(mark_responses("net", "model", "out-of-place", lifts, said).trials))
+    assert curve.noticed_m.estimate == pytest.approx(0.3, abs=0.004)
+
+
 @pytest.mark.parametrize(
     ("answer", "right"),
     [("25, 95", 1), ("80, 64", 0), ("The {} is floating above the sofa.", 1), ("The sofa.", 0), ("A {} or a towel", 0)],

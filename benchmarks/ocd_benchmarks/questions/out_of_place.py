@@ -111,19 +111,23 @@ def lift_curve(trials: pd.DataFrame) -> LiftCurve | None:
     halfway, false_alarms = normal.assign(yes=(1 + normal.yes) / 2), share_of(normal, "yes")
     doses = [lifted[lifted.dose == lift] for lift in lifts]
     leads = [paired.change for own in doses if (paired := paired_change(halfway, own, "yes"))]
+    sets = [own.set_id.nunique() for own in doses]
     heights = [
-        _crossing([0, *lifts], [(false_alarms.value - 1) / 2, *(getattr(lead, key) for lead in leads)])
+        _crossing([0, *lifts], [(false_alarms.value - 1) / 2, *(getattr(lead, key) for lead in leads)], sets)
         for key in ("value", "high", "low")
     ]
     return LiftCurve([0.0, *lifts], [false_alarms, *(share_of(own, "yes") for own in doses)], Interval(*heights))
 
 
-def _crossing(lifts: ArrayLike, leads: ArrayLike) -> float:
-    """The lift at which the lead reaches zero. NaN if `normal` always gets a yes, or a lead has no limits."""
+def _crossing(lifts: ArrayLike, leads: ArrayLike, sets: ArrayLike) -> float:
+    """The lift at which the lead reaches zero. NaN if `normal` always gets a yes, or a lead has no limits.
+
+    Each lift above 0 weighs as its number of `sets`, so that one which few sets have does not bend the curve.
+    """
     lifts, leads = np.asarray(lifts, dtype=float), np.asarray(leads, dtype=float)
     if np.isnan(leads).any() or leads[0] >= 0:
         return math.nan
-    rising = np.concatenate([leads[:1], optimize.isotonic_regression(leads[1:]).x])
+    rising = np.concatenate([leads[:1], optimize.isotonic_regression(leads[1:], weights=sets).x])
     if rising[-1] < 0:
         return math.inf
     reached = int(np.argmax(rising >= 0))

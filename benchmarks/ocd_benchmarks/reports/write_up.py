@@ -44,6 +44,13 @@ _SHOWN = {
     "context": "the whole image, with the object hidden by a grey patch",
     "whole": "the whole image",
 }
+_QUESTION_MEASURES = {
+    "presence": (
+        "We compared d′ and the criterion between likely and unlikely places within sets. They came from the log-odds "
+        "of yes where every answer had them, and otherwise from yes rates with the log-linear correction."
+    ),
+    "out-of-place": "We compared each violation with normal in the same sets, by its yes rate and the AUC.",
+}
 _READS_THE_SCENE = ("crtnet", "catnet")
 _SETTINGS = ("processor's ", "uncertainty threshold", "timing", "exposure", "screen", "image size")
 """The beginnings of the details that a reader needs, and that no sentence of their own gives."""
@@ -159,6 +166,8 @@ def _analysis(info: RunInfo, trials: pd.DataFrame) -> Iterator[str]:
             f"An effect is the accuracy in {baseline} minus that of the same objects in another condition, with each "
             "set counted once. Tests are two-sided, with Holm's correction over conditions."
         )
+    else:
+        yield f"{_QUESTION_MEASURES[info.task]} Refusals and unclear answers counted as not yes."
     later = "" if info.ocdgen_version == __version__ else f", computed with ocdgen {__version__}"
     yield f"We give 95% jackknife intervals{later}. {scope_of(matched)}"
 
