@@ -141,8 +141,8 @@ def calibrate_presence(change: float, experiments: int, seed: int = 0) -> dict[s
     for _ in range(experiments):
         cells = presence_experiment(rng, change)
         for basis, estimate in (("answers", detection.from_answers), ("P(yes)", detection.from_probabilities)):
-            for name, truth in (("d_prime", -change), ("criterion", change / 2)):
-                outcomes[f"{name} from {basis}"].append(_judged(estimate(cells, contrasts(name)[CHANGE]), truth))
+            for name, shown, truth in (("d_prime", "d′", -change), ("criterion", "Criterion", change / 2)):
+                outcomes[f"{shown} from {basis}"].append(_judged(estimate(cells, contrasts(name)[CHANGE]), truth))
     return {name: tuple(np.mean(each, axis=0)) for name, each in outcomes.items()}
 
 
