@@ -16,7 +16,7 @@ from ocdgen.records import CONDITIONS
 from tests.assets.makers import TABLE, box, config_file, png, textured_obj
 
 SHARED = "train_on_test_meshes = true\n"
-TINY = {"classes": "stapler", "sets": 1, "train_images": 1, "train_apartments": 1, "workers": 1}
+TINY = {"classes": "stapler", "sets": 1, "train_images": 1, "train_apartments": 1, "workers": 1, "scales": [2]}
 
 
 def awkward_mesh():

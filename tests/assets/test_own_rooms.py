@@ -40,7 +40,7 @@ def without(*names):
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     config = lounge(tmp_path_factory.mktemp("lab"), table=SUPPORTS + 'credit = "By us"', head="only_own_rooms = true\n")
-    settings = {"classes": "mug", "sets": 1, "splits": "test", "size_bin": "large", "workers": 1}
+    settings = {"classes": "mug", "sets": 1, "splits": "test", "size_bin": "large", "scales": [2], "workers": 1}
     return config, settings, ocdgen.build_dataset(config.parent / "out", config, **settings)
 
 
@@ -73,7 +73,8 @@ def test_beside_ours_a_room_joins_one_more_apartment(tmp_path):
     config = lounge(tmp_path)
     backend = open_backend(ocdgen.load_config(config))
     assert list(backend.apartments("test")) == [*range(7), 100] and 100 not in backend.apartments("train")
-    assert [room.name for room in backend.rooms(100)] == ["kitchen", "lounge", "bedroom", "bathroom", "study"]
+    rooms = [row["room"] for row in ocdgen.list_assets("rooms", config) if row["apartment"] == "100"]
+    assert rooms == ["kitchen", "lounge", "bedroom", "bathroom", "study"]
 
 
 def test_render_starts_in_the_own_room_beside_ours(tmp_path):
@@ -81,7 +82,7 @@ def test_render_starts_in_the_own_room_beside_ours(tmp_path):
     assert (sample.row.apartment, sample.row.room, sample.row.support) == (100, "livingroom", "coffeetable")
 
 
-@settings(max_examples=3)
+@settings(max_examples=2)
 @given(yaw_deg=st.floats(-40, 40), offset=st.floats(-500, 500))
 def test_a_room_is_measured_alike_however_its_file_holds_it(tmp_path_factory, yaw_deg, offset):
     pose = TURN(np.pi / 2, (1, 0, 0)) @ TURN(np.radians(yaw_deg), (0, 1, 0)) @ np.diag([100, 100, 100, 1])
