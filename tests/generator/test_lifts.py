@@ -31,3 +31,24 @@ def test_a_lifted_target_must_not_seem_to_stand_on_a_thin_ledge(resolution, top_
     upstand = kit.box(1.5, top_m - 0.75, 0.012).move(2, 0.75, 1.82)
     shot = shot_on(stage_with(upstand), lift=0.25)
     assert lines_up_with_ledge(shot, resolution) == expected
+
+
+def test_a_lift_should_be_seen_against_something_upright_and_plain():
+    def missed(*things, offset):
+        shot = shot_on(stage_with(*things), offset, lift=0.25)
+        return [preference.unmet for preference in Gravity(0.25, main=True).unmet(shot, load_config())]
+
+    low, steep = (0, 0.15, 0.9), (0, 0.6, 0.8)
+    posts = [kit.box(0.02, 0.5, 0.02).move(x, 0.75, 1.6) for x in (1.94, 2, 2.06)]
+    assert missed(offset=low) == []
+    assert missed(offset=steep) == ["seen against a level surface"]
+    assert missed(*posts, offset=low) == ["seen against clutter"]
+
+
+def test_a_dose_below_the_main_lift_may_be_hard_to_see():
+    config = load_config(lifts_m=[0.15, 0.25, 0.3])
+    stage = stage_with(table="#101010")
+    verdicts = [
+        reason(dose.check, shot_on(stage, (0, 0.6, 0.8), dose.lift_m), config) for dose in Gravity.doses(config)
+    ]
+    assert verdicts == [None, "shadow too faint", "shadow too faint"]
