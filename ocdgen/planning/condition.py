@@ -48,7 +48,7 @@ class Condition(ABC):
         """A candidate, or raise `Rejected`."""
 
     def check(self, shot: Shot, config: Config) -> None:  # noqa: B027
-        """Raise `Rejected` if a shot that passed the common checks breaks a rule of this condition."""
+        """Raise `Rejected` if a shot breaks a rule of this condition. Its target is in the frame, and cuts nothing."""
 
     def unmet(self, shot: Shot, config: Config) -> Iterator[Preference]:
         """The preferences that a shot misses, cheapest to judge first. It may yet fail `check`."""

@@ -124,7 +124,7 @@ class Search:
 
 @dataclass(frozen=True, eq=False)
 class Trial:
-    """The judging of one shot, in three rounds of rising cost."""
+    """The judging of one shot, in rounds: those that are quick and reject the most come first."""
 
     search: Search
     condition: Condition
@@ -142,19 +142,22 @@ class Trial:
 
     def in_full(self) -> Judgement:
         yield from self.at_first_sight()
-        self.by_rule()
+        self.by_own_rules()
+        self.by_sight()
         yield from self.by_light()
 
     def at_first_sight(self) -> Judgement:
         yield from self.option.noting(self.condition.unmet(self.shot, self.search.draft.config))
 
-    def by_rule(self) -> None:
-        """The base's sight is checked once, as `normal`'s, however many conditions show it."""
-        config = self.search.draft.config
+    def by_own_rules(self) -> None:
         with self.search.counting(self.condition):
-            if self.shot is not self.base.shot or self.condition is self.search.conditions[0]:
-                check_sight(self.shot, config)
-            self.condition.check(self.shot, config)
+            self.condition.check(self.shot, self.search.draft.config)
+
+    def by_sight(self) -> None:
+        """The base is checked once, as `normal`, however many conditions show it."""
+        if self.shot is not self.base.shot or self.condition is self.search.conditions[0]:
+            with self.search.counting(self.condition):
+                check_sight(self.shot, self.search.draft.config)
 
     def by_light(self) -> Judgement:
         config = self.search.draft.config
@@ -177,7 +180,9 @@ def judge(views: Sequence[View]) -> Judgement:
             view.options[condition] = trials[-1].option
             yield from trials[-1].at_first_sight()
     for trial in trials:
-        trial.by_rule()
+        trial.by_own_rules()
+    for trial in trials:
+        trial.by_sight()
     for trial in trials:
         yield from trial.by_light()
     for view, condition in steps:

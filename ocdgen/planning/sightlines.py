@@ -33,7 +33,7 @@ PLANE_STEPS = (0.1, 0.1, 0.1, 0.02)
 
 CLUTTER_MARGIN = 0.2
 """Round the target's box, as a share of its sides."""
-OUTLINE_STEP_M = 0.015
+OUTLINE_STEP_M = 0.025
 """Neighbouring rays that end this far off each other's surface have an outline between them."""
 PLAIN_SHARE, CLUTTER_SHARE = 0.03, 0.1
 """Of neighbouring rays: a plain background has outlines between at most so many, and clutter between more."""

@@ -43,7 +43,7 @@ def dishwasher(rng: Rng, style: Style) -> Piece:
     face, lid = _FRONT[1], WORKTOP_Y - 0.03
     shell = _body(lid) + _fronts([(0.11, 0.745)])
     controls = _fronts([(0.75, lid - 0.003)]).paint(choose(rng, (style.appliance, _GREY_PLASTIC, BLACK_GLASS)))
-    top = slab(_WIDTH, (lid, WORKTOP_Y), _TOP, 0.004).paint(Material("#dddddb", 0.4))
+    top = slab(_WIDTH, (lid, WORKTOP_Y), _TOP, 0.004).paint(Material("#c9c9c7", 0.4))
     buttons = _buttons(5).move(0.09, 0.825, face) + forms.disc(0.02, 0.014).move(-0.23, 0.815, face).paint(STEEL)
     if rng.random() < 0.6:
         handle = joinery.bar_handle(0.5, 0.009, 0.035).move(0, 0.69, face).paint(STEEL)

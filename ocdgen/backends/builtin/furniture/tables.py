@@ -51,7 +51,7 @@ def desk(rng: Rng, style: Style, length: float = 1.6) -> Piece:
         frame = frame.scale(choose(rng, (-1, 1)), 1, 1)
     else:
         frame = _frame(style, length, TABLE_HEIGHT, depth, 0.028, rng.random() < 0.5)
-    finish = style.wood if rng.random() < 0.75 else Material("#e2e0da", 0.45)
+    finish = style.wood if rng.random() < 0.75 else Material("#cfcdc7", 0.45)
     return _topped("desk", "desk", style, finish, frame, (length, TABLE_HEIGHT, depth))
 
 

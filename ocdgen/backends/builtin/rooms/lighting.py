@@ -15,33 +15,34 @@ from ocdgen.backends.builtin.pieces import Light, Piece
 from ocdgen.backends.builtin.rooms import decor
 from ocdgen.backends.builtin.rooms.floorplan import Floorplan
 from ocdgen.backends.builtin.rooms.paintings import mix
-from ocdgen.catalog import is_floor
+from ocdgen.catalog import catalog, is_floor
 from ocdgen.scene import Array, Backdrop, Support, yaw_matrix
 
 MAX_LIGHTS = 16
-_BEAM_RADIUS_M = 0.6
+_BEAM_RADIUS_M = 0.62
 """Places this near a downlight's axis need none of their own."""
 _BEAM_SPACING_M = 1.05
-"""Downlights any closer would fill in each other's shadows."""
+"""No further downlight comes this near to another, whose shadows it would fill in."""
 _WALL_DISTANCE_M = 0.52
 """Nearer to a wall, a downlight would burn it out, and cupboards would shade the worktop."""
 _SPOT_EXPONENT = 12
 """A downlight's beam falls off as this power of the cosine."""
 _TARGET_LIGHT = 1.8
 """The direct light that a ball should send to the camera, wherever it is."""
-_LEAST_OVER_FURNITURE, _LEAST_ELSEWHERE = 1.9, 0.7
-"""The irradiance under a downlight. Over furniture it must cast a plain shadow, which other light only weakens."""
+_LEAST_OVER_A_HOME, _LEAST_ELSEWHERE = 1.9, 0.7
+"""The irradiance under a downlight. Over a home it must cast a plain shadow, which other light only weakens."""
 _WINDOW_POWER = 0.9
 """For each square metre of glass."""
 _FILL_POWER = 0.09
 """For each square metre of floor: the bulb that would light the room as its lamp and windows do together."""
 _HALL_POWER = 1.6
-_PLACE_PITCH_M = 0.45
+_PLACE_PITCH_M = 0.25
 _ABOVE_SUPPORT_M, _IN_THE_AIR_M, _FROM_WALL_M = 0.1, 1.1, 0.55
 _VIEW = (0.0, math.sin(math.radians(25)), math.cos(math.radians(25)))
 """From a place to a usual camera, which stands on the place's open side."""
-_FURNITURE_IMPORTANCE = 1.0
-_BALANCING_ROUNDS = 25
+_SHELF_HEADROOM_M = 0.4
+_FLOOR_IMPORTANCE, _AIR_IMPORTANCE, _SHELF_IMPORTANCE = 0.3, 0.25, 0.1
+_SPREADING_ROUNDS, _BALANCING_ROUNDS = 4, 25
 
 
 @dataclass(frozen=True)
@@ -67,7 +68,7 @@ class _Stands:
     points: Array
     views: Array
     weights: Array
-    on_furniture: NDArray[np.bool_]
+    at_home: NDArray[np.bool_]
 
 
 def light_room(
@@ -76,7 +77,7 @@ def light_room(
     """The plan's pieces with their lights set, and the ceiling's fittings."""
     pieces = [_switched_on(piece, ambience) for piece in plan.pieces]
     windows = [light for piece in pieces if piece.name == "window" for light in piece.lights]
-    stands = _stands(supports, backdrops)
+    stands = _stands(plan.kind, supports, backdrops)
     aims = _aims(plan, stands, MAX_LIGHTS - 1 - sum(len(piece.lights) for piece in pieces))
     lamp = _ceiling_lamp(plan, aims, windows, ambience)
     powers = _balanced_powers(aims, plan.size[1], stands, [*windows, *lamp.lights])
@@ -99,42 +100,66 @@ def _switched_on(piece: Piece, ambience: Ambience) -> Piece:
     return replace(piece, lights=(replace(light, power=power, color=ambience.sky_color),))
 
 
+def _is_a_home(room: str, support: Support) -> bool:
+    """Whether targets are usually lifted from it. Floors are too wide to light all over."""
+    homes = (home for entry in catalog().values() for home in entry.homes)
+    return not is_floor(support.kind) and any(room in home.rooms and support.kind in home.supports for home in homes)
+
+
 def _importance(support: Support) -> float:
     """Of each stand on a support. No beam reaches far into a shelf, and floors are wide and little used."""
-    if support.headroom < 0.5:
-        return 0.1
-    return 0.3 if is_floor(support.kind) else _FURNITURE_IMPORTANCE
+    if support.headroom < _SHELF_HEADROOM_M:
+        return _SHELF_IMPORTANCE
+    return _FLOOR_IMPORTANCE if is_floor(support.kind) else 1.0
 
 
-def _stands(supports: Sequence[Support], backdrops: Sequence[Backdrop]) -> _Stands:
+def _stands(room: str, supports: Sequence[Support], backdrops: Sequence[Backdrop]) -> _Stands:
     """Along the middle of each support, and in the air along each backdrop. Small supports are not outvoted."""
-    rows = [(s.center, s.yaw_deg, s.size[0], (_ABOVE_SUPPORT_M, 0.0), _importance(s)) for s in supports]
-    rows += [(b.center, b.yaw_deg, b.width, (_IN_THE_AIR_M, _FROM_WALL_M), 0.25) for b in backdrops]
-    points, views, weights, on_furniture = [], [], [], []
-    for center, yaw_deg, width, (up, ahead), weight in rows:
+    on_top, in_the_air = (_ABOVE_SUPPORT_M, 0.0), (_IN_THE_AIR_M, _FROM_WALL_M)
+    rows = [(s.center, s.yaw_deg, s.size[0], on_top, _importance(s), _is_a_home(room, s)) for s in supports]
+    rows += [(b.center, b.yaw_deg, b.width, in_the_air, _AIR_IMPORTANCE, False) for b in backdrops]
+    points, views, weights, at_home = [], [], [], []
+    for center, yaw_deg, width, (up, ahead), weight, is_a_home in rows:
         turn, count = yaw_matrix(yaw_deg), max(round(width / _PLACE_PITCH_M), 1)
         for step in range(count):
             points.append(turn @ (((step + 0.5) / count - 0.5) * width, up, ahead) + center)
             views.append(turn @ _VIEW)
             weights.append(weight / math.sqrt(count))
-            on_furniture.append(weight == _FURNITURE_IMPORTANCE)
-    return _Stands(np.array(points), np.array(views), np.array(weights), np.array(on_furniture))
+            at_home.append(is_a_home and weight > _SHELF_IMPORTANCE)
+    return _Stands(np.array(points), np.array(views), np.array(weights), np.array(at_home))
+
+
+def _apart(points: Array, others: Array) -> Array:
+    """(n, m) distances, seen from above."""
+    return np.linalg.norm((points[:, None] - others)[..., ::2], axis=2)
+
+
+def _spread_over(spots: Array, count: int) -> Array:
+    """The fewest points, up to `count`, that have every spot in a beam, evenly spread by Lloyd's algorithm."""
+    aims = spots[:1]
+    while len(aims):
+        for _ in range(_SPREADING_ROUNDS):
+            nearest = _apart(spots, aims).argmin(axis=1)
+            aims = np.array([spots[nearest == index].mean(axis=0) for index in np.unique(nearest)])
+        gaps = _apart(spots, aims).min(axis=1)
+        if len(aims) >= count or gaps.max() < _BEAM_RADIUS_M:
+            break
+        aims = np.vstack([aims, spots[gaps.argmax()]])
+    return aims
 
 
 def _aims(plan: Floorplan, stands: _Stands, count: int) -> Array:
-    """(n, 3) points under the downlights, chosen one by one to cover the most that is unlit, furniture first."""
+    """(n, 3) points under the downlights: over the homes, and then one by one over the most that is still unlit."""
     low, high = np.array([_WALL_DISTANCE_M, 0, _WALL_DISTANCE_M]), np.subtract(plan.size, _WALL_DISTANCE_M)
-    spots, unlit = np.clip(stands.points, low, high), stands.weights.copy()
-    distances = np.linalg.norm((spots[:, None] - spots)[..., ::2], axis=2)
-    covers = distances < _BEAM_RADIUS_M
-    aims: list[Array] = []
-    while len(aims) < count and unlit.any():
-        pressing = unlit * stands.on_furniture if unlit[stands.on_furniture].any() else unlit
-        best = ((covers * (1 - 0.3 * distances)) @ pressing * (pressing > 0)).argmax()
-        aims.append(np.average(spots, axis=0, weights=covers[best] * pressing))
-        unlit[np.linalg.norm((spots - aims[-1])[:, ::2], axis=1) < _BEAM_SPACING_M] = 0
-        unlit[covers[best]] = 0
-    return np.array(aims)
+    spots = np.clip(stands.points, low, high)
+    aims, covers = _spread_over(spots[stands.at_home], count), _apart(spots, spots) < _BEAM_RADIUS_M
+    while len(aims) < count:
+        unlit = stands.weights * np.all(_apart(spots, aims) > _BEAM_SPACING_M, axis=1)
+        if not unlit.any():
+            break
+        best = (covers @ unlit * (unlit > 0)).argmax()
+        aims = np.vstack([aims, np.average(spots, axis=0, weights=covers[best] * unlit)])
+    return aims
 
 
 def _seen_on_ball(light: Light, stands: _Stands) -> Array:
@@ -157,9 +182,8 @@ def _balanced_powers(aims: Array, height: float, stands: _Stands, others: Sequen
     """For each downlight, the power that makes up what the other lights leave lacking at the stands in its beam."""
     beams = np.array([_seen_on_ball(Light((x, height, z), 1.0, spot=True), stands) for x, _, z in aims])
     given = np.sum([_seen_on_ball(light, stands) for light in others], axis=0)
-    near = np.linalg.norm((aims[:, None] - stands.points)[..., ::2], axis=2) < _BEAM_RADIUS_M
-    over_furniture = (near & stands.on_furniture).any(axis=1)
-    powers = least = np.where(over_furniture, _LEAST_OVER_FURNITURE, _LEAST_ELSEWHERE) * (height - aims[:, 1]) ** 2
+    over_a_home = np.any(_apart(aims, stands.points[stands.at_home]) < _BEAM_RADIUS_M, axis=1)
+    powers = least = np.where(over_a_home, _LEAST_OVER_A_HOME, _LEAST_ELSEWHERE) * (height - aims[:, 1]) ** 2
     say = beams * stands.weights
     for _ in range(_BALANCING_ROUNDS):
         powers = np.maximum(powers * _TARGET_LIGHT * say.sum(axis=1) / (say @ (powers @ beams + given)), least)
