@@ -12,8 +12,8 @@ from ocdgen.backends.builtin.rooms.shell import block
 
 _UNIT_DEPTH_M = 0.68
 _AISLE_M = 1.05
-_LOW_TILES_M = 0.12
-"""Under a window."""
+_SILL_M, _LOW_TILES_M = 1.3, 0.32
+"""Of a window over the sink, and the tiles under it. A lifted target would seem to stand on a lower sill."""
 _TABLE_REACH_M = 0.98
 """From the table's long axis to behind its chairs."""
 _APPLIANCE_COUNTER_M = 2.6
@@ -48,7 +48,7 @@ def corner(plan: Floorplan) -> None:
         backsplash=_LOW_TILES_M,
     )
     _, sink, _ = _fit(plan, [worktop, washing_up, plan.make(furniture.dishwasher)], plan.back, GAP_M)
-    openings.add_window(plan, plan.back, plan.back.along(sink.frame) + 0.2, sink.width - 0.3, 1.1)
+    openings.add_window(plan, plan.back, plan.back.along(sink.frame) + 0.2, sink.width - 0.3, _SILL_M)
     units = [
         plan.make(furniture.fridge),
         plan.make(furniture.kitchen_counter, 1.15, sink=False, cupboards=1.0),
@@ -75,7 +75,7 @@ def _fit_back_wall(plan: Floorplan) -> None:
     )
     *_, sink, last = _fit(plan, [fridge, worktop, stove, washing_up, dishwasher], plan.back, 0.02)
     if windowed:
-        openings.add_window(plan, plan.back, plan.back.along(sink.frame) + 0.25, 1.25, 1.1)
+        openings.add_window(plan, plan.back, plan.back.along(sink.frame) + 0.25, 1.25, _SILL_M)
     else:
         tiles = block(
             (-last.width / 2, last.width / 2),

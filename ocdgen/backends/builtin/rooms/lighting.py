@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 
 from ocdgen.backends.builtin.kit import Color
 from ocdgen.backends.builtin.pieces import Light, Piece
-from ocdgen.backends.builtin.rooms import decor
+from ocdgen.backends.builtin.rooms import decor, survey
 from ocdgen.backends.builtin.rooms.floorplan import Floorplan
 from ocdgen.backends.builtin.rooms.paintings import mix
-from ocdgen.catalog import catalog, is_floor
-from ocdgen.scene import Array, Backdrop, Support, yaw_matrix
+from ocdgen.catalog import Home, catalog, is_floor
+from ocdgen.scene import Array, Backdrop, Support, Thing, yaw_matrix
 
 MAX_LIGHTS = 16
 _BEAM_RADIUS_M = 0.62
@@ -31,6 +31,8 @@ _TARGET_LIGHT = 1.8
 """The direct light that a ball should send to the camera, wherever it is."""
 _LEAST_OVER_A_HOME, _LEAST_ELSEWHERE = 1.9, 0.7
 """The irradiance under a downlight. Over a home it must cast a plain shadow, which other light only weakens."""
+_GREATEST_BOOST = 2.0
+"""Of a downlight whose stands lack light."""
 _WINDOW_POWER = 0.9
 """For each square metre of glass."""
 _FILL_POWER = 0.09
@@ -40,6 +42,8 @@ _PLACE_PITCH_M = 0.25
 _ABOVE_SUPPORT_M, _IN_THE_AIR_M, _FROM_WALL_M = 0.1, 1.1, 0.55
 _VIEW = (0.0, math.sin(math.radians(25)), math.cos(math.radians(25)))
 """From a place to a usual camera, which stands on the place's open side."""
+_CLOSE_M, _ANCHOR_PULL = 0.25, 5
+"""A spot this close to its anchor draws a downlight as strongly as so many other stands."""
 _SHELF_HEADROOM_M = 0.4
 _FLOOR_IMPORTANCE, _AIR_IMPORTANCE, _SHELF_IMPORTANCE = 0.3, 0.25, 0.1
 _SPREADING_ROUNDS, _BALANCING_ROUNDS = 4, 25
@@ -78,7 +82,9 @@ def light_room(
     pieces = [_switched_on(piece, ambience) for piece in plan.pieces]
     windows = [light for piece in pieces if piece.name == "window" for light in piece.lights]
     stands = _stands(plan.kind, supports, backdrops)
-    aims = _aims(plan, stands, MAX_LIGHTS - 1 - sum(len(piece.lights) for piece in pieces))
+    things = survey.things(member for piece in pieces for member in piece.taken_apart())
+    anchored = _by_anchors(plan.kind, supports, things)
+    aims = _aims(plan, stands, anchored, MAX_LIGHTS - 1 - sum(len(piece.lights) for piece in pieces))
     lamp = _ceiling_lamp(plan, aims, windows, ambience)
     powers = _balanced_powers(aims, plan.size[1], stands, [*windows, *lamp.lights])
     fitting = decor.downlight_fitting(plan.style)
@@ -100,10 +106,24 @@ def _switched_on(piece: Piece, ambience: Ambience) -> Piece:
     return replace(piece, lights=(replace(light, power=power, color=ambience.sky_color),))
 
 
-def _is_a_home(room: str, support: Support) -> bool:
-    """Whether targets are usually lifted from it. Floors are too wide to light all over."""
-    homes = (home for entry in catalog().values() for home in entry.homes)
-    return not is_floor(support.kind) and any(room in home.rooms and support.kind in home.supports for home in homes)
+def _homes_on(room: str, support: Support) -> list[Home]:
+    """Those from which targets are usually lifted there. Floors are too wide to light all over."""
+    homes = dict.fromkeys(home for entry in catalog().values() for home in entry.homes if not is_floor(support.kind))
+    return [home for home in homes if room in home.rooms and support.kind in home.supports]
+
+
+def _by_anchors(room: str, supports: Sequence[Support], things: Sequence[Thing]) -> Array:
+    """(n, 3): on each support, the nearest spot to each anchor that targets keep close to."""
+    spots = []
+    for support in supports:
+        anchors = {name for home in _homes_on(room, support) if home.within_m <= _CLOSE_M for name in home.anchors}
+        for thing in (thing for thing in things if thing.name in anchors):
+            x, _, z = (np.add(thing.low, thing.high) / 2 - support.center) @ yaw_matrix(support.yaw_deg)
+            half = np.divide(support.size, 2)
+            spot = np.array(support.point(*np.clip((x, z), -half, half)))
+            if math.dist(spot, np.clip(spot, thing.low, thing.high)) <= _CLOSE_M:
+                spots.append(spot + np.array([0, _ABOVE_SUPPORT_M, 0]))
+    return np.reshape(spots, (-1, 3))
 
 
 def _importance(support: Support) -> float:
@@ -116,7 +136,7 @@ def _importance(support: Support) -> float:
 def _stands(room: str, supports: Sequence[Support], backdrops: Sequence[Backdrop]) -> _Stands:
     """Along the middle of each support, and in the air along each backdrop. Small supports are not outvoted."""
     on_top, in_the_air = (_ABOVE_SUPPORT_M, 0.0), (_IN_THE_AIR_M, _FROM_WALL_M)
-    rows = [(s.center, s.yaw_deg, s.size[0], on_top, _importance(s), _is_a_home(room, s)) for s in supports]
+    rows = [(s.center, s.yaw_deg, s.size[0], on_top, _importance(s), bool(_homes_on(room, s))) for s in supports]
     rows += [(b.center, b.yaw_deg, b.width, in_the_air, _AIR_IMPORTANCE, False) for b in backdrops]
     points, views, weights, at_home = [], [], [], []
     for center, yaw_deg, width, (up, ahead), weight, is_a_home in rows:
@@ -148,11 +168,12 @@ def _spread_over(spots: Array, count: int) -> Array:
     return aims
 
 
-def _aims(plan: Floorplan, stands: _Stands, count: int) -> Array:
+def _aims(plan: Floorplan, stands: _Stands, anchored: Array, count: int) -> Array:
     """(n, 3) points under the downlights: over the homes, and then one by one over the most that is still unlit."""
     low, high = np.array([_WALL_DISTANCE_M, 0, _WALL_DISTANCE_M]), np.subtract(plan.size, _WALL_DISTANCE_M)
     spots = np.clip(stands.points, low, high)
-    aims, covers = _spread_over(spots[stands.at_home], count), _apart(spots, spots) < _BEAM_RADIUS_M
+    homes = np.vstack([spots[stands.at_home], np.clip(anchored, low, high).repeat(_ANCHOR_PULL, axis=0)])
+    aims, covers = _spread_over(homes, count), _apart(spots, spots) < _BEAM_RADIUS_M
     while len(aims) < count:
         unlit = stands.weights * np.all(_apart(spots, aims) > _BEAM_SPACING_M, axis=1)
         if not unlit.any():
@@ -178,15 +199,25 @@ def _seen_on_ball(light: Light, stands: _Stands) -> Array:
     )
 
 
+def _daylight_on(points: Array, light: Light) -> Array:
+    """(n,) roughly the irradiance that a window gives level surfaces. A bulb gives no daylight."""
+    offsets = points - light.center
+    squared = (offsets**2).sum(axis=1) + math.prod(light.size) / math.pi
+    ahead = np.maximum(offsets @ (light.direction or (0, 0, 0)), 0)
+    return light.power * ahead * np.maximum(-offsets[:, 1], 0) / squared**2
+
+
 def _balanced_powers(aims: Array, height: float, stands: _Stands, others: Sequence[Light]) -> Array:
     """For each downlight, the power that makes up what the other lights leave lacking at the stands in its beam."""
     beams = np.array([_seen_on_ball(Light((x, height, z), 1.0, spot=True), stands) for x, _, z in aims])
     given = np.sum([_seen_on_ball(light, stands) for light in others], axis=0)
     over_a_home = np.any(_apart(aims, stands.points[stands.at_home]) < _BEAM_RADIUS_M, axis=1)
-    powers = least = np.where(over_a_home, _LEAST_OVER_A_HOME, _LEAST_ELSEWHERE) * (height - aims[:, 1]) ** 2
+    outshining = _LEAST_OVER_A_HOME + np.sum([_daylight_on(aims, light) for light in others], axis=0)
+    powers = least = np.where(over_a_home, outshining, _LEAST_ELSEWHERE) * (height - aims[:, 1]) ** 2
     say = beams * stands.weights
     for _ in range(_BALANCING_ROUNDS):
-        powers = np.maximum(powers * _TARGET_LIGHT * say.sum(axis=1) / (say @ (powers @ beams + given)), least)
+        wanted = powers * _TARGET_LIGHT * say.sum(axis=1) / (say @ (powers @ beams + given))
+        powers = np.clip(wanted, least, _GREATEST_BOOST * least)
     return powers
 
 
