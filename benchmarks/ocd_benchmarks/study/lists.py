@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ocd_benchmarks.study.squares import Footprint, PerSet, Pool, RoomKey, arrange
+from ocdgen.dataset.write_up import counted
 from ocdgen.errors import OcdError
 from ocdgen.records import CONDITIONS, Row
 from ocdgen.seeding import Rng, stream
@@ -156,23 +157,24 @@ def _expand(square: Square, sets: list[Variants]) -> Iterator[list[str]]:
 
 
 def _limit(pool: Pool, rules: Rules, length: int, longest_tried: int) -> str:
+    trials = counted(length, "trial")
     if rules.trials is not None:
-        return f"The length of {length} trials was set with --trials."
+        return f"The length of {trials} was set with --trials."
     conditions, groups, rooms = pool.lists, pool.most_sets(), pool.demand.shape[1]
     if length < longest_tried:
         return (
-            f"Rooms limit a list to {length} trials: a participant sees each room once, and the dataset's "
+            f"Rooms limit a list to {trials}: a participant sees each room once, and the dataset's "
             f"{rooms} rooms gave no longer balanced lists. More apartments or --repeat-rooms lift the limit."
         )
     if groups > MAX_TRIALS:
         return f"A list holds at most {MAX_TRIALS} trials. Use --trials for shorter ones."
     rounded = f", rounded down to a multiple of {conditions} conditions" if length < groups else ""
     if groups < len(set(pool.groups)):
-        return f"Swap pairs limit a list to {length} trials: it shows one half of at most {groups} pairs{rounded}."
+        return f"Swap pairs limit a list to {trials}: it shows one half of at most {counted(groups, 'pair')}{rounded}."
     if rules.repeat_classes:
-        return f"Sets limit a list to {length} trials: one for each of the {groups} sets{rounded}."
+        return f"Sets limit a list to {trials}: one for each of the {groups} sets{rounded}."
     return (
-        f"Classes limit a list to {length} trials: one for each of the {groups} classes{rounded}. "
+        f"Classes limit a list to {trials}: one for each of the {groups} classes{rounded}. "
         "More classes or --repeat-classes lift the limit."
     )
 
