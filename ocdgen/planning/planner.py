@@ -19,7 +19,7 @@ from ocdgen.planning.job import INSTANCES, Job
 from ocdgen.planning.pictures import Darkroom, Picture
 from ocdgen.planning.preferences import LIKE_CONTRAST, LIKE_LIGHT, STANDS_OUT, Preference, cost
 from ocdgen.planning.ranking import best_first
-from ocdgen.planning.search import Option, Search, View, complete, judge, proposals
+from ocdgen.planning.search import Option, Search, Vantage, complete, judge, proposals
 from ocdgen.planning.shots import Base, Draft
 
 VIEWS_COMPLETED, VIEWS_COMPARED = 60, 4
@@ -31,7 +31,7 @@ CANDIDATES_DRAWN = 4
 TAKES, TAKES_FOR_LIGHT = 6, 2
 """Shots of one condition to draw until one passes its checks, and passing ones until one is lit like `normal`."""
 
-Candidate = Sequence[View]
+Candidate = Sequence[Vantage]
 """The views that stand or fall together: one, or in the swap design two."""
 
 
@@ -109,7 +109,7 @@ class Planner:
         """Readers that fix a column's type from one split need text in all of them, or in none."""
         return "" if self._config.design == "swap" else None
 
-    def _draw(self, view: View) -> PlannedSet:
+    def _draw(self, view: Vantage) -> PlannedSet:
         """Raises `Rejected` if a required image cannot be had."""
         job, base = view.search.job, view.base
         darkroom = Darkroom(base.draft, self._config, self._quality, job.id, job.split, base.home, self._pair_id())
@@ -128,7 +128,7 @@ class Planner:
         return planned
 
     def _best_take(
-        self, planned: PlannedSet, view: View, base: Base, condition: Condition
+        self, planned: PlannedSet, view: Vantage, base: Base, condition: Condition
     ) -> tuple[Picture, list[Preference]]:
         """A checked picture of the condition, and what it leaves unmet, with its light now measured."""
         takes: list[tuple[Picture, list[Preference]]] = []
@@ -166,7 +166,7 @@ def _best_completed(shortlist: Iterator[Candidate]) -> Candidate:
     return best
 
 
-def _options(view: View, base: Base, condition: Condition) -> Iterator[Option]:
+def _options(view: Vantage, base: Base, condition: Condition) -> Iterator[Option]:
     """The shot that was chosen with the view, then fresh ones if the condition's proposals are random."""
     search = view.search
     for take in range(TAKES if proposals(condition, base.settled) > 1 else 1):

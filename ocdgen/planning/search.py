@@ -43,7 +43,7 @@ class Option:
 
 
 @dataclass(frozen=True, eq=False)
-class View:
+class Vantage:
     """A base, and the search that found it."""
 
     search: "Search"
@@ -79,7 +79,7 @@ class Search:
     def stream(self, *purpose: int | str) -> Rng:
         return stream(self.draft.config.seed, self.job.id, self.redraw, *purpose)
 
-    def views(self, site: Site, also_showing: Sequence[Target] = ()) -> Iterator[View]:
+    def views(self, site: Site, also_showing: Sequence[Target] = ()) -> Iterator[Vantage]:
         """Bases at a home where target and camera can be, from at most `max_attempts` proposals."""
         config, training = self.draft.config, self.job.split != "test"
         targets, found = (self.draft.target, *also_showing), 0
@@ -100,7 +100,7 @@ class Search:
                 continue
             found += 1
             unmet = (preferences.SIZE_BIN,) if wants_small and not small else ()
-            yield View(self, Base(self.draft, shot, support, site.name), (site.name, attempt), unmet)
+            yield Vantage(self, Base(self.draft, shot, support, site.name), (site.name, attempt), unmet)
 
     def best_option(self, condition: Condition, base: Base, rng: Rng, allowance: float = math.inf) -> Option | None:
         """The best of a bounded number of shots. None if no usable one costs less than `allowance`."""
@@ -169,7 +169,7 @@ def proposals(condition: Condition, settled: Mapping[str, Shot]) -> int:
     return 1 if condition.variant in settled else condition.attempts
 
 
-def judge(views: Sequence[View]) -> Judgement:
+def judge(views: Sequence[Vantage]) -> Judgement:
     """Judge views that stand or fall together by the images that follow from their bases with no further choice."""
     steps, trials = _steps(views, random=False), []
     for view in views:
@@ -191,7 +191,7 @@ def judge(views: Sequence[View]) -> Judgement:
             yield from view.options[condition].unmet
 
 
-def complete(views: Sequence[View], to_beat: float) -> bool:
+def complete(views: Sequence[Vantage], to_beat: float) -> bool:
     """Choose the other shots of judged views: those whose proposals are random.
 
     False as soon as a required image is impossible, or their unmet preferences cost as much as `to_beat`.
@@ -205,11 +205,11 @@ def complete(views: Sequence[View], to_beat: float) -> bool:
     return sum(view.cost for view in views) < to_beat
 
 
-def _steps(views: Sequence[View], random: bool) -> list[tuple[View, Condition]]:
+def _steps(views: Sequence[Vantage], random: bool) -> list[tuple[Vantage, Condition]]:
     steps = ((view, condition) for view in views for condition in view.search.deciding)
     return [(view, condition) for view, condition in steps if (proposals(condition, view.base.settled) > 1) == random]
 
 
-def _option_or_gap(view: View, condition: Condition, allowance: float = math.inf) -> Option:
+def _option_or_gap(view: Vantage, condition: Condition, allowance: float = math.inf) -> Option:
     option = view.search.best_option(condition, view.base, view.stream(condition), allowance)
     return option or Option(None, (condition.wanted,) if condition.wanted else ())

@@ -11,13 +11,14 @@ from ocdgen.catalog import ObjectClass
 from ocdgen.planning.checks import check_position
 from ocdgen.planning.homes import Kind, Site, homes_for, is_odd_for
 from ocdgen.planning.planner import Candidate, Planner
-from ocdgen.planning.search import Search, View
+from ocdgen.planning.ranking import best_first
+from ocdgen.planning.search import Search, Vantage, judge
 from ocdgen.planning.shots import Base, Place, Shot
 from ocdgen.scene import Placement
 from ocdgen.seeding import Rng
 
 SWAPPED = "co-occurrence"
-PARTNER_ATTEMPTS, PARTNERS_PER_VIEW = 16, 3
+PARTNER_ATTEMPTS, PARTNERS_PER_VIEW = 24, 6
 """Spots of the partner's home to try for one view, and how many usable ones to keep."""
 MAX_SLIP_M = 0.0003
 """Soft supports let two objects sink by different amounts; beyond this, one of them would lose its silhouette."""
@@ -26,7 +27,7 @@ MAX_SLIP_M = 0.0003
 class SwapPlanner(Planner):
     """Plans `job` and `job.partner` together. Both are seen from one offset, and stand at the same two spots."""
 
-    patience = 12
+    patience = 4
 
     def _views_by_home(self, redraw: int) -> Iterator[Iterable[Candidate]]:
         one, other = self._job.members
@@ -40,7 +41,9 @@ class SwapPlanner(Planner):
         return "+".join(member.id for member in self._job.members)
 
     def _pairs(self, first: Search, home: Site, second: Search, partner_home: Site) -> Iterator[Candidate]:
-        for view in first.views(home, also_showing=[second.draft.target]):
+        """Partners are sought only for views that would do for the first alone, which keeps the search short."""
+        views = first.views(home, also_showing=[second.draft.target])
+        for view in best_first(((view, judge([view])) for view in views), Planner.patience):
             key, found = (*view.key, partner_home.name), 0
             rng = second.stream(*key)
             for attempt in range(PARTNER_ATTEMPTS):
@@ -49,7 +52,7 @@ class SwapPlanner(Planner):
                 except Rejected as reason:
                     self.rejections[f"{SWAPPED}: {reason}"] += 1
                     continue
-                yield [View(first, one, (*key, attempt), view.unmet), View(second, other, (*key, attempt))]
+                yield [Vantage(second, other, (*key, attempt)), Vantage(first, one, (*key, attempt), view.unmet)]
                 if (found := found + 1) == PARTNERS_PER_VIEW:
                     break
 
