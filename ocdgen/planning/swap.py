@@ -13,15 +13,16 @@ from ocdgen.planning.homes import Kind, Site, homes_for, is_odd_for
 from ocdgen.planning.planner import Candidate, Planner
 from ocdgen.planning.ranking import best_first
 from ocdgen.planning.search import Search, Vantage, judge
-from ocdgen.planning.shots import Base, Place, Shot
-from ocdgen.scene import Placement
+from ocdgen.planning.shots import Base, Draft, Place, Shot
+from ocdgen.scene import Placement, yaw_matrix
 from ocdgen.seeding import Rng
 
 SWAPPED = "co-occurrence"
 PARTNER_ATTEMPTS, PARTNERS_PER_VIEW = 24, 6
 """Spots of the partner's home to try for one view, and how many usable ones to keep."""
-MAX_SLIP_M = 0.0003
-"""Soft supports let two objects sink by different amounts; beyond this, one of them would lose its silhouette."""
+MAX_SLIP_SHARE = 0.012
+"""Soft supports let two objects sink by different amounts. Beyond this share of its shortest side, the partner would
+lose its silhouette."""
 
 
 class SwapPlanner(Planner):
@@ -58,8 +59,10 @@ class SwapPlanner(Planner):
 
 
 def is_unlikely_for(object_class: ObjectClass, kind: Kind) -> bool:
-    """Whether a place is odd for a class, or at least on an unlikely support."""
-    return is_odd_for(object_class, kind) or kind[1] in object_class.unlikely_supports
+    """Whether a place is odd for a class, on an unlikely support, or in an unusual room and on no likely one."""
+    room, support = kind
+    astray = room in object_class.unusual_rooms and support not in object_class.supports
+    return astray or support in object_class.unlikely_supports or is_odd_for(object_class, kind)
 
 
 def _homes_odd_for(search: Search, visitor: Search) -> list[Site]:
@@ -81,17 +84,21 @@ def _swap(base: Base, partner: Search, partner_home: Site, rng: Rng) -> tuple[Ba
     """Both bases, each with its shot in the other's scene settled."""
     here = (base.shot.stage.room, base.support)
     there, partner_at_home = partner_home.stand(partner.draft, rng)
-    away = base.moved_to(there[0], _in_place_of(base, there, partner_at_home), there[1].kind)
+    away = base.moved_to(there[0], _in_place_of(base.draft, there, partner.draft, partner_at_home), there[1].kind)
     partner_shot = Shot(partner.draft.stage(there[0]), partner_at_home, away.camera, there[1].kind)
     partner_base = Base(partner.draft, partner_shot, there[1], partner_home.name)
     check_position(partner_shot, partner.draft.config)
 
-    partner_away = partner_base.moved_to(here[0], _in_place_of(partner_base, here, base.shot.placement), here[1].kind)
+    visiting = _in_place_of(partner.draft, here, base.draft, base.shot.placement)
+    partner_away = partner_base.moved_to(here[0], visiting, here[1].kind)
     slip = np.subtract(partner_away.camera.position, base.shot.camera.position)
-    require(np.linalg.norm(slip) <= MAX_SLIP_M, "they sink differently")
+    require(np.linalg.norm(slip) <= MAX_SLIP_SHARE * min(partner.draft.target.size), "they sink differently")
     partner_away = replace(partner_away, camera=base.shot.camera)
     return replace(base, settled={SWAPPED: away}), replace(partner_base, settled={SWAPPED: partner_away})
 
 
-def _in_place_of(base: Base, place: Place, other: Placement) -> Placement:
-    return base.draft.stand_at(place, other.center, other.yaw_deg)
+def _in_place_of(visitor: Draft, place: Place, host: Draft, at: Placement) -> Placement:
+    """Centre on centre; or back on back if either stands against a wall, which the deeper one would cut."""
+    by_backs = visitor.object_class.against_wall or host.object_class.against_wall
+    forward_m = (visitor.target.size[2] - host.target.size[2]) / 2 if by_backs else 0.0
+    return visitor.stand_at(place, at.center + forward_m * yaw_matrix(at.yaw_deg)[:, 2], at.yaw_deg)
