@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 
 import torch
 from safetensors import safe_open
-from safetensors.torch import save
 from torch import Tensor
 
 from ocd_models import authors
@@ -16,7 +15,7 @@ from ocd_models.catnet import CATNet
 from ocd_models.crop import CropClassifier
 from ocd_models.crtnet import CRTNet
 from ocd_models.faster_rcnn import FasterRCNN
-from ocd_models.weights import ModelError, digest_tensors, is_safetensors, load_all, read_tensors, to_json
+from ocd_models.weights import ModelError, digest_tensors, is_safetensors, load_all, read_tensors, to_safetensors
 
 CHECKPOINT_VERSION = 2
 METADATA_KEY = "ocd_models"
@@ -45,8 +44,7 @@ def checkpoint_bytes(model: Recognizer, labels: Sequence[str], details: Mapping[
         "labels": list(labels),
         "details": dict(details),
     }
-    tensors = {name: tensor.cpu().contiguous() for name, tensor in model.state_dict().items()}
-    return save(tensors, {METADATA_KEY: to_json(record | {"digest": digest_tensors(tensors)})})
+    return to_safetensors(model.state_dict(), METADATA_KEY, record)
 
 
 def load_checkpoint(path: str | Path) -> Checkpoint:

@@ -10,7 +10,7 @@ from typing import Any
 
 import torch
 from safetensors import SafetensorError
-from safetensors.torch import load_file
+from safetensors.torch import load_file, save
 from torch import Tensor, nn
 
 PRETRAINED = "pretrained"
@@ -67,6 +67,15 @@ def load_all(module: nn.Module, tensors: Mapping[str, Tensor], source: object) -
                 f"not {tuple(tensor.shape)}. Check the architecture."
             )
     module.load_state_dict({name: tensors.get(name, tensor) for name, tensor in wanted.items()})
+
+
+def to_safetensors(tensors: Mapping[str, Tensor], key: str, record: Mapping[str, Any]) -> bytes:
+    """A file's content, with `record` and the tensors' `digest` under `key`.
+
+    The tensors are copied, since some networks hold a layer under two names and safetensors refuses shared memory.
+    """
+    copies = {name: t.to("cpu", copy=True, memory_format=torch.contiguous_format) for name, t in tensors.items()}
+    return save(copies, {key: to_json({**record, "digest": digest_tensors(copies)})})
 
 
 def download_error(what: str, error: Exception) -> ModelError:

@@ -22,6 +22,7 @@ SMALL = {
     "crtnet": partial(CRTNet, 3, "test_resnet", None, size=64, hidden=32),
     "crtnet on a ViT": partial(CRTNet, 3, "test_vit", None, size=64, hidden=32, trainable_blocks=1),
     "crop-only": partial(CropClassifier, 3, "test_efficientnet", None, size=64),
+    "layers under two names": partial(CropClassifier, 3, "coat_lite_tiny", None, size=64),
     "catnet": partial(CATNet, 3, "test_resnet", None, size=64, grid=4),
     "faster-rcnn": partial(FasterRCNN, 3, "test_resnet", None, size=64),
 }

@@ -11,7 +11,7 @@ from typing import Any
 import torch
 from accelerate.utils import send_to_device
 from safetensors import SafetensorError, safe_open
-from safetensors.torch import load_file, save
+from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn.parallel import DistributedDataParallel
 
@@ -21,7 +21,7 @@ from ocd_benchmarks.recognition.inference import infer
 from ocd_benchmarks.recognition.recipes import Recipe
 from ocd_benchmarks.runs.targets import Target
 from ocd_models.base import Recognizer
-from ocd_models.weights import digest_tensors
+from ocd_models.weights import digest_tensors, to_safetensors
 from ocdgen.errors import OcdError
 from ocdgen.files import write_atomic
 from ocdgen.seeding import stable_hash, stream
@@ -151,7 +151,7 @@ class Trainer:
 
     def _changing(self) -> dict[str, Tensor]:
         """The model's tensors, less its frozen parameters."""
-        frozen = {name for name, _ in self.model.named_parameters()} - set(self.learning)
+        frozen = {name for name, p in self.model.named_parameters(remove_duplicate=False) if not p.requires_grad}
         return {name: tensor for name, tensor in self.model.state_dict().items() if name not in frozen}
 
     def _save_if_due(self) -> None:
@@ -162,11 +162,8 @@ class Trainer:
         tensors |= {f"best/{name}": tensor for name, tensor in self.best.items()}
         for name, parameter in self.learning.items():
             tensors |= {f"{key}/{name}": value for key, value in self.optimizer.state[parameter].items()}
-        tensors = {name: tensor.cpu().contiguous() for name, tensor in tensors.items()}
         record = {"version": STATE_VERSION, "history": asdict(self.history), "scaler": self.scaler.state_dict()}
-        write_atomic(
-            self.state_path, save(tensors, {"state": json.dumps(record | {"digest": digest_tensors(tensors)})})
-        )
+        write_atomic(self.state_path, to_safetensors(tensors, "state", record))
         end = time.monotonic()
         self.next_save = end + max(SAVE_INTERVAL_S, (end - start) / SAVE_TIME_SHARE)
 
