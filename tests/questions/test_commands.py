@@ -125,6 +125,7 @@ def test_out_of_place_comes_back_with_points_after_a_yes(small, benchmarks, tmp_
         (["--task", "out-of-place"], {"framing": "centred"}, "--preset questions"),
         (["--task", "out-of-place", "--view", "marked"], {}, "must not point at the target"),
         (["--task", "presence", "--question", "Hm?"], {}, "give --questions FILE"),
+        (["--task", "presence", "--conditions", "no-target"], {}, "--task presence takes no --conditions"),
         (["--follow-up", "where"], {}, "--task name takes no --follow-up"),
     ],
 )

@@ -34,7 +34,7 @@ follow_up_option = click.option(
 def is_question_task(options: Mapping[str, Any], *only_for_naming: str) -> bool:
     """Whether `--task` is not `name`. Options that the task would ignore are refused."""
     task = options["task"]
-    unused = {"name": ("questions", "follow_up"), "presence": ("follow_up", *only_for_naming)}
+    unused = {"name": ("questions", "follow_up"), "presence": ("follow_up", "conditions", *only_for_naming)}
     for option in unused.get(task, only_for_naming):
         if options.get(option) is not None:
             instead = ", or give --questions FILE" if option == "question" else ""
