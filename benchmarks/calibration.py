@@ -10,6 +10,7 @@ The same variable stands for a log-probability, and for the evidence that an obj
 import math
 from collections import defaultdict
 from dataclasses import dataclass
+from typing import Any
 
 import click
 import numpy as np
@@ -85,7 +86,7 @@ class World:
         return math.sqrt((2 + bool(self.participants)) * DIFFICULTY_SD**2 + NOISE_SD**2 + varying)
 
 
-WORLDS = {
+WORLDS: dict[str, dict[str, Any]] = {
     "The same effect everywhere": {},
     "It varies by class": {"by_class": 1.5},
     "It varies by class; 756 sets": {"by_class": 1.0, "sets_per_class": 21},

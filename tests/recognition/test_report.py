@@ -1,6 +1,7 @@
 import re
 import shutil
 
+import numpy as np
 import pandas as pd
 import pytest
 from matplotlib.figure import Figure
@@ -153,6 +154,23 @@ def test_natural_images_get_figure_5_and_a_new_report_replaces_only_its_own(coco
     assert {"mine", "natural-images", "classes-other"} <= names and "classes-net" not in names
     with pytest.raises(OcdError, match="holds a run"):
         report_runs([tmp_path / "run-coco"], tmp_path / "other")
+
+
+@pytest.mark.parametrize(
+    "arrays",
+    [
+        {"attention": np.ones((2, 6, 7, 7))},
+        {"attention": np.ones((2, 7)), "ids": ["a", "b"]},
+        {"attention": np.full((1, 6, 7, 7), np.nan), "ids": ["a"]},
+        {"position_similarity": np.ones((5, 5))},
+        {"ids": np.array([{}], dtype=object)},
+    ],
+)
+def test_attention_maps_that_cannot_be_drawn_are_refused_with_the_remedy(doses, tmp_path, arrays):
+    write_run(tmp_path / "net", model_run(doses, lambda t: True))
+    np.savez(tmp_path / "net" / "attention.npz", **arrays)
+    with pytest.raises(OcdError, match=r"attention\.npz is damaged\. Delete it"):
+        report_runs([tmp_path / "net"], tmp_path / "report")
 
 
 def test_runs_of_one_name_stay_apart(doses):

@@ -44,7 +44,7 @@ def analyse_presence(trials: pd.DataFrame) -> Presence:
     """Of trials in all four conditions. Whatever is not a yes, a refusal too, stays in the rates as not one."""
     trials = trials.assign(yes=trials.verdict == "yes")
     cells = {condition: trials[trials.condition == condition] for condition in PRESENCE_CONDITIONS}
-    rates = {}
+    rates: dict[tuple[str, str], Estimate] = {}
     for side, name in enumerate(("hits", "false_alarms")):
         likely, unlikely = (cells[conditions[side]] for conditions in PLACES.values())
         rates |= {(name, "likely"): share_of(likely, "yes"), (name, "unlikely"): share_of(unlikely, "yes")}

@@ -4,7 +4,6 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 from scipy import stats
 
@@ -33,7 +32,7 @@ def bins_in_order(names: Iterable[str]) -> list[str]:
 def accuracy_by(trials: pd.DataFrame, keys: Sequence[str]) -> pd.DataFrame:
     """Trials `n`, `accuracy` and `sem` by `keys`. As in the paper, the SEM is the population SD over √sets."""
     sets = _in_sets(trials).groupby([*keys, "set_id"]).correct.agg(["size", "mean"]).groupby(list(keys))
-    sem = sets["mean"].std(ddof=0) / np.sqrt(sets.size())
+    sem = sets["mean"].std(ddof=0) / sets.size() ** 0.5
     return pd.DataFrame({"n": sets["size"].sum(), "accuracy": sets["mean"].mean(), "sem": sem})
 
 

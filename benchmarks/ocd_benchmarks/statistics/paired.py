@@ -63,7 +63,7 @@ def paired_change(before: pd.DataFrame, after: pd.DataFrame, column: str, *, sha
     values, (sets, names) = both[column].to_numpy(float), pd.factorize(both["set_id"])
     known, cells = ~np.isnan(values), 2 * sets + sides
     counts = np.bincount(cells[known], minlength=2 * len(names))
-    paired = counts.reshape(-1, 2).all(axis=1)
+    paired = (counts[0::2] > 0) & (counts[1::2] > 0)
     if not paired.any():
         return None
     kept = known & paired[sets]
