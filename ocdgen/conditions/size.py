@@ -1,5 +1,6 @@
 """`size`: the target scaled where it stands."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -12,7 +13,7 @@ from ocdgen.planning import preferences
 from ocdgen.planning.condition import Condition
 from ocdgen.planning.evidence import Evidence, Others
 from ocdgen.planning.preferences import Preference
-from ocdgen.planning.shots import Base, Shot
+from ocdgen.planning.shots import Base, Draft, Shot
 from ocdgen.scene import Camera, Placement, vector, yaw_matrix
 from ocdgen.seeding import Rng
 
@@ -38,6 +39,12 @@ class Size(Condition):
     @property
     def variant(self) -> str:
         return f"{self.name}-{self.scale:g}".replace(".", "p")
+
+    def prepare(self, draft: Draft, rng: Rng) -> None:
+        """A simulator's rooms are crowded, and were not dressed to leave a target room to grow."""
+        mildest = min(draft.config.scales, key=lambda scale: abs(math.log(scale)))
+        if self.wanted and draft.target.source and self.scale == mildest:
+            self.wanted = preferences.SOME_SIZE
 
     def propose(self, base: Base, rng: Rng) -> Shot:
         return kept_whole(base, scaled(base, self.scale))

@@ -62,7 +62,7 @@ def homes_for(draft: Draft) -> list[Site]:
     if draft.target.source is None and any(site.home.anchors for site in tiers[0]):
         return tiers[0]
     # These rooms were not dressed for our homes, so every lesser choice stays open.
-    return [*_as_found(draft, likely), *(site for tier in tiers for site in tier)]
+    return [*_as_found(draft, likely), *_own_room_first(draft, [site for tier in tiers for site in tier])]
 
 
 def usual_kinds(object_class: ObjectClass) -> set[Kind]:
@@ -95,7 +95,19 @@ def _as_found(draft: Draft, likely: Home) -> list[Site]:
         return []
     place = (next(room for room in draft.rooms if room.name == origin.room), origin.support)
     site = Site(replace(likely, name="as-found"), [(place, None)], origin=origin.placement)
-    return [site] if _is_allowed(draft, place) else []
+    return [site] if _is_allowed(draft, place) and not draft.stage(place[0]).collides(origin.placement) else []
+
+
+def _own_room_first(draft: Draft, sites: list[Site]) -> list[Site]:
+    """A target that cannot stay where its artist put it keeps to that room if it can."""
+    if (origin := draft.target.origin) is None:
+        return sites
+    parts = (
+        replace(site, berths=[berth for berth in site.berths if (berth[0][0].name == origin.room) == is_own])
+        for is_own in (True, False)
+        for site in sites
+    )
+    return [site for site in parts if site.berths]
 
 
 def _site(draft: Draft, home: Home, against_wall: bool = False) -> Site:

@@ -17,7 +17,7 @@ from ocdgen.planning.condition import Condition
 from ocdgen.planning.homes import homes_for
 from ocdgen.planning.job import INSTANCES, Job
 from ocdgen.planning.pictures import Darkroom, Picture
-from ocdgen.planning.preferences import LIKE_CONTRAST, LIKE_LIGHT, STANDS_OUT, Preference, cost
+from ocdgen.planning.preferences import LIKE_CONTRAST, LIKE_LIGHT, SOME_SIZE, STANDS_OUT, Preference, cost
 from ocdgen.planning.ranking import best_first
 from ocdgen.planning.search import Option, Search, Vantage, complete, judge, proposals
 from ocdgen.planning.shots import Base, Draft
@@ -82,11 +82,16 @@ class Planner:
             yield ([view] for view in search.views(site))
 
     def _candidates(self, redraw: int) -> Iterator[Candidate]:
-        """The best of each few views. A home is left only when it has no view to offer."""
+        """The best of each few views. A home is left only when it has no view to offer, or none with `SOME_SIZE`."""
+        cramped = []
         for views in self._views_by_home(redraw):
             shortlist = islice(best_first(((each, judge(each)) for each in views), self.patience), VIEWS_COMPLETED)
             while best := _best_completed(shortlist):
+                if any(SOME_SIZE in option.unmet for view in best for option in view.options.values()):
+                    cramped.append(best)
+                    break
                 yield best
+        yield from cramped
 
     def _first_that_draws(self, candidates: Iterable[Candidate]) -> list[PlannedSet]:
         for count, candidate in enumerate(candidates, 1):

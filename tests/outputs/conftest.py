@@ -7,7 +7,7 @@ from filelock import FileLock
 import ocdgen
 
 SETTINGS = {
-    "classes": "apple,toothbrush",
+    "classes": "apple,mug",
     "sets": 1,
     "apartments": 0,
     "train_images": 4,

@@ -13,7 +13,7 @@ from ocdgen.dataset import coco, exports
 from ocdgen.dataset.ledger import read_ledger
 from tests.generator.helpers import contents, error_line, ocdgen_command
 
-CLASSES = ["apple", "toothbrush"]
+CLASSES = ["apple", "mug"]
 
 
 def stored_map(item, name):
@@ -93,7 +93,7 @@ def with_lines(change):
 @pytest.mark.parametrize(
     ("name", "edit", "message"),
     [
-        ("test/depth/test-toothbrush-00000-normal.png", lambda _: "changed", "missing or has changed"),
+        ("test/depth/test-mug-00000-normal.png", lambda _: "changed", "missing or has changed"),
         ("test/metadata.jsonl", lambda text: text.replace('"bbox":[', '"bbox":[1', 1), "00000-normal in .* was edited"),
         ("train/metadata.jsonl", with_lines(lambda lines: [lines[1], *lines[1:]]), "apple-00001 in .* was edited"),
         ("ledger.jsonl", lambda _: "", "ledger.jsonl is missing"),

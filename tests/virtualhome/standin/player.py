@@ -17,7 +17,7 @@ _ACTIONS = {
     "lab": _COMMON | {"reset", "instance_colors_and_prefab", "modify_MMobjectTransform", "MMdeleteCamera"},
 }
 _MODES = ("normal", "seg_inst", "seg_class", "depth", "flow", "albedo", "illumination", "surf_normals")
-SCENE_CAMERAS, HONEST_MOVES = 5, 14
+SCENE_CAMERAS, HONEST_MOVES = 5, 8
 GLASS_OPACITY = 0.6
 LIGHT = np.array([0.35, 0.85, 0.4])
 
