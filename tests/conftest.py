@@ -7,6 +7,8 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from tests.programs import missing
+
 # Test processes already fill the cores.
 os.environ.setdefault("OMP_NUM_THREADS", "1")
 # A shell starts background jobs with Ctrl-C ignored, and the commands under test would inherit that.
@@ -41,10 +43,6 @@ def browser():
     """Headless Chromium, through Playwright."""
     from playwright.sync_api import sync_playwright
 
-    found = (shutil.which(name) for name in ("chromium", "chromium-browser", "google-chrome"))
-    executable = os.environ.get("CHROMIUM") or next(filter(None, found), None)
-    if not executable:
-        pytest.skip("Chromium is not installed; put it on PATH or name it in CHROMIUM")
     flags = [
         "--disable-background-networking",
         "--disable-component-update",
@@ -52,6 +50,10 @@ def browser():
         "--disable-gpu",
     ]
     with sync_playwright() as playwright:
+        names = (os.environ.get("CHROMIUM"), "chromium", "chromium-browser", "google-chrome")
+        found = (shutil.which(name) for name in (*names, playwright.chromium.executable_path) if name)
+        if not (executable := next(filter(None, found), None)):
+            missing("Chromium", "apt-get install chromium, or playwright install chromium, or name it in CHROMIUM")
         instance = playwright.chromium.launch(executable_path=executable, args=flags)
         yield instance
         instance.close()

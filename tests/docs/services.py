@@ -1,7 +1,6 @@
 """The manual's Slurm and Caddy examples, kept to this machine."""
 
 import os
-import shutil
 import socket
 import subprocess
 import time
@@ -11,8 +10,8 @@ from pathlib import Path
 from threading import Thread
 
 import httpx
-import pytest
 
+from tests.programs import need
 from tests.virtualhome.support import script
 
 LOOPBACK = {"host": "127.0.0.1", "dashboard_address": None}
@@ -32,8 +31,7 @@ def pretend_slurm(folder, monkeypatch):
 
 def run_caddy(line):
     """On a bare port: given any host, even an address, Caddy makes a certificate and tries to have it trusted."""
-    if not shutil.which("caddy"):
-        pytest.skip("Caddy is not installed")
+    need("caddy", "caddy")
     Path("page.txt").write_text("behind the proxy")
     with socket.create_server(("127.0.0.1", 0)) as free:
         port = free.getsockname()[1]

@@ -1,10 +1,9 @@
-import shutil
-
 import pytest
 
 from ocd_benchmarks.study.create import create_study
 from ocd_benchmarks.study.jspsych import library_files
 from ocdgen.errors import OcdError
+from tests.programs import need
 from tests.study.synthetic import make_rows, off_centre, write_dataset
 
 
@@ -14,8 +13,7 @@ def jspsych():
     try:
         return library_files()
     except OcdError:
-        if not shutil.which("npm"):
-            pytest.skip("npm is not installed")
+        need("npm", "npm")
         raise
 
 

@@ -1,7 +1,6 @@
 """The C# extension and the Python client, each against the same exchanges."""
 
 import json
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -11,6 +10,7 @@ import pytest
 from ocdgen.backends.virtualhome.client import Client
 from ocdgen.backends.virtualhome.extension import Extension
 from ocdgen.errors import OcdError
+from tests.programs import missing, need
 from tests.virtualhome.support import ROOT, standin
 
 FOLDER = ROOT / "unity_ext"
@@ -22,8 +22,9 @@ EXCHANGES = {exchange["name"]: exchange for exchange in json.loads(FIXTURES.read
 def replies(tmp_path_factory):
     """What the compiled extension answers, by the exchange's name."""
     newtonsoft = next(Path("/usr/lib/cli").glob("Newtonsoft.Json*/Newtonsoft.Json.dll"), None)
-    if not (shutil.which("mcs") and shutil.which("mono") and newtonsoft):
-        pytest.skip("needs Debian's mono-mcs and libnewtonsoft-json5.0-cil")
+    need("mcs", "mono-mcs")
+    if not newtonsoft:
+        missing("Newtonsoft.Json", "apt-get install libnewtonsoft-json5.0-cil")
     program = tmp_path_factory.mktemp("mono") / "harness.exe"
     options = ["-langversion:7", "-warnaserror", f"-r:{newtonsoft}", f"-out:{program}"]
     subprocess.run(["mcs", *options, *FOLDER.glob("*/*.cs")], check=True)

@@ -1,6 +1,5 @@
 """Players that are absent, die, stall or lie; and the processes that we launch."""
 
-import shutil
 import signal
 import subprocess
 import time
@@ -12,6 +11,7 @@ import ocdgen
 from ocdgen.backends.virtualhome import launcher, simulator
 from ocdgen.backends.virtualhome.client import Client
 from tests.generator.helpers import COMMAND, contents, error_line, ocdgen_command
+from tests.programs import need
 from tests.virtualhome.support import (
     SMALL,
     SMALL_FLAGS,
@@ -188,9 +188,9 @@ def test_without_a_display_or_xvfb_the_remedy_is_named(tmp_path, monkeypatch):
         launcher.Player(script(tmp_path / "player", "")).start(Client())
 
 
-@pytest.mark.skipif(not shutil.which("Xvfb"), reason="Xvfb is not installed")
 @pytest.mark.parametrize(("stop", "workers"), [(signal.SIGINT, 1), (signal.SIGINT, 2), (signal.SIGKILL, 2)])
 def test_no_player_or_display_outlives_the_command(tmp_path, monkeypatch, stop, workers):
+    need("Xvfb", "xvfb")
     monkeypatch.delenv("DISPLAY", raising=False)
     displays = tmp_path / "displays"
     # With two workers the command first probes a player of its own, which has to answer.

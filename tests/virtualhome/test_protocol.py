@@ -20,6 +20,7 @@ from ocdgen.backends.virtualhome.loaded import PivotPose
 from ocdgen.backends.virtualhome.probes import trial_subject
 from ocdgen.backends.virtualhome.simulator import Simulator
 from ocdgen.errors import OcdError
+from tests.programs import missing
 from tests.virtualhome.support import standin
 
 POSITION, ROTATION = [-1.0, 1.6, 2.0], [25.0, -20.0, 0.0]
@@ -29,8 +30,7 @@ POSITION, ROTATION = [-1.0, 1.6, 2.0], [25.0, -20.0, 0.0]
 def official(monkeypatch):
     """The client class of the `virtualhome` package, with the two names that it needs put back."""
     if not (spec := importlib.util.find_spec("virtualhome")):
-        pytest.skip("the official client is not installed: pip install --no-deps virtualhome")
-    pytest.importorskip("requests")
+        missing("The official client", "pip install --no-deps virtualhome")
     monkeypatch.syspath_prepend(Path(spec.origin).parent / "simulation")
     monkeypatch.setattr(collections, "Iterable", collections.abc.Iterable, raising=False)
     monkeypatch.setattr(np, "fromstring", np.frombuffer, raising=False)
