@@ -15,6 +15,7 @@ import ocd_benchmarks.cli
 import ocdgen.cli
 from tests.docs.inputs import MAKERS
 from tests.docs.manual import ROOT, command_groups
+from tests.docs.outcomes import assert_outcome
 
 PROGRAMS = {"ocdgen": ocdgen.cli.main, "benchmarks": ocd_benchmarks.cli.main}
 PLACEHOLDERS = {
@@ -80,13 +81,14 @@ class Desk:
             self.run(line)
 
     def run(self, line):
+        """Returns what the line printed."""
         for placeholder, value in PLACEHOLDERS.items():
             line = line.replace(placeholder, value)
         if "tcp://HOST:8786" in line:
             line = line.replace("tcp://HOST:8786", self.request.getfixturevalue("scheduler"))
         program, *words = shlex.split(line.removesuffix("&"))
         if program in PROGRAMS and _only_names_a_command(PROGRAMS[program], words):
-            return self._invoke(PROGRAMS[program], [*words, "--help"])
+            return self._invoke(PROGRAMS[program], [*words, "--help"]).output
         if program == "accelerate":
             return self._launch(words)
 
@@ -100,22 +102,25 @@ class Desk:
         words = [str(ROOT / word) if word.startswith(("examples/", "benchmarks/")) else word for word in words]
         if program == "python":
             return self._script(words)
-        return self._invoke(PROGRAMS[program], words + ["--port", "0"] * ("serve" in words))
+        result = self._invoke(PROGRAMS[program], words + ["--port", "0"] * ("serve" in words))
+        assert_outcome([program, *words], result.stdout)
+        return result.output
 
     def _invoke(self, command, words, timed=False):
         result = CliRunner().invoke(command, words, catch_exceptions=False)
         assert result.exit_code == 0 or (timed and "times" in result.stdout), f"{words}\n{result.output}"
+        return result
 
     def _script(self, words):
         script, *words = words
         self.request.getfixturevalue("monkeypatch").syspath_prepend(Path(script).parent)
-        self._invoke(runpy.run_path(script)["main"], words, timed=bool(TIMED.search(script)))
+        return self._invoke(runpy.run_path(script)["main"], words, timed=bool(TIMED.search(script))).output
 
     def _launch(self, words):
         """In this process; `tests/recognition` trains on two."""
         launch = launch_command_parser().parse_args(words[1:])
         assert launch.module and runpy.run_module(launch.training_script)["start"]
-        self.run(shlex.join(["benchmarks", *launch.training_script_args]))
+        return self.run(shlex.join(["benchmarks", *launch.training_script_args]))
 
 
 def _only_names_a_command(command, words):

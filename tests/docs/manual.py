@@ -16,16 +16,46 @@ def _tokens():
             yield from token.children or [token]
 
 
+def _joined(block):
+    return block.replace("\\\n", "").splitlines()
+
+
+def _as_run(line):
+    return " ".join(line.split("#")[0].split())
+
+
+def _sessions(block):
+    """Each command after a `$ ` prompt, with the lines that follow it."""
+    for text in re.split(r"^\$ ", block, flags=re.MULTILINE)[1:]:
+        command, *lines = _joined(text)
+        yield _as_run(command), [line for line in lines if line.strip()]
+
+
+def console_outputs(block):
+    return dict(_sessions(block))
+
+
 def command_groups():
     """Each code block's commands, in order, and each command in running text. No group comes twice."""
     groups = []
     for token in _tokens():
         if token.type in ("fence", "code_block", "code_inline") and token.info in ("", "sh", "console"):
-            lines = (line.removeprefix("$ ") for line in token.content.replace("\\\n", "").splitlines())
-            groups.append(tuple(" ".join(line.split("#")[0].split()) for line in lines if PROGRAM.match(line)))
+            lines = [command for command, _ in _sessions(token.content)] or map(_as_run, _joined(token.content))
+            groups.append(tuple(line for line in lines if PROGRAM.match(line)))
     blocks = [group for group in groups if len(group) > 1]
     alone = [group for group in groups if len(group) == 1 and not any(group[0] in block for block in blocks)]
     return list(dict.fromkeys(blocks + alone))
+
+
+def shown_outputs():
+    """By command, the lines that the manual shows under it."""
+    blocks = (console_outputs(token.content) for token in _tokens() if token.info == "console")
+    return {command: lines for block in blocks for command, lines in block.items() if lines}
+
+
+def printed_by(code):
+    """What a Python example says that it prints, in comments that start with an arrow."""
+    return re.findall(r"# -> (.*)", code)
 
 
 def python_examples():

@@ -16,12 +16,14 @@ from ocdgen.backends.builtin import backend
 from ocdgen.build import workers
 from tests.assets.makers import png
 from tests.docs.desk import Desk
-from tests.docs.manual import ROOT, command_groups, python_examples
+from tests.docs.manual import ROOT, command_groups, printed_by, python_examples, shown_outputs
+from tests.docs.outcomes import assert_shows
 from tests.docs.services import ON_ONE_LOCAL_WORKER, pretend_slurm, run_caddy
 from tests.study.participants import take_part
 
 RUN_BY_CI_ITSELF = ("make test", "make lint", 'pip install -e ".[models]"', "pip install --no-deps virtualhome")
 TINY = {"apartments": (0,), "sets": 1, "train_images": 4, "val_images": 1, "train_apartments": 1, "val_apartments": 1}
+SHOWN = shown_outputs()
 REMEMBERED = {}
 
 
@@ -61,6 +63,7 @@ def scheduler():
 @pytest.fixture
 def desk(request, tmp_path, monkeypatch, tiny_siglip):
     monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("DISPLAY", "none: the stand-in player needs no Xvfb")
     Path("tiny-siglip").symlink_to(tiny_siglip)
     monkeypatch.setattr("ocdgen.backends.builtin.assets.store.cache_folder", lambda: tmp_path / "cache")
     monkeypatch.setattr("ocd_benchmarks.recognition.features.cache_folder", lambda: tmp_path / "cache")
@@ -101,11 +104,11 @@ def test_the_commands_run(group, desk):
         elif line.startswith("caddy "):
             run_caddy(line)
         elif line not in RUN_BY_CI_ITSELF:
-            desk.run(line)
+            assert_shows(desk.run(line), SHOWN.get(line, ()))
 
 
 @pytest.mark.parametrize("code", python_examples(), ids=lambda code: code.splitlines()[0][:60])
-def test_the_python_examples_run(code, desk, monkeypatch):
+def test_the_python_examples_run(code, desk, monkeypatch, capsys):
     monkeypatch.setattr("ocdgen.backends.builtin.objects.registry.GENERATORS", {})
     for name in set(re.findall(r'"([\w./-]+)"', code)) - {"study", "ocd-paper"}:  # The examples make these.
         desk.provide(name)
@@ -116,3 +119,4 @@ def test_the_python_examples_run(code, desk, monkeypatch):
     for real, small in tiny.items():
         code = code.replace(real, small)
     exec(code, {})
+    assert_shows(capsys.readouterr().out, printed_by(code))
