@@ -88,7 +88,7 @@ def test_scenes_load_only_when_needed_and_wear_changes_no_image(tmp_path, monkey
     actions = Counter(server.player.actions)
     assert actions["environment"] == 4  # Each of the two apartments: to see what it holds, and to draw in it.
     assert dataset.requests_per_image * len(dataset) == pytest.approx(actions.total(), abs=25)
-    assert dataset.manifest.split_overlap == {"instances": ["PRE_PRO_Mug_01"]}
+    assert dataset.manifest.split_overlap == {"instances": ["Flat_mug_1"]}
 
     monkeypatch.setattr(cameras, "MAX_PIXELS", 300_000)
     with standin() as server:

@@ -15,6 +15,7 @@ from tests.programs import need
 from tests.virtualhome.support import (
     SMALL,
     SMALL_FLAGS,
+    assert_rows_are_true,
     build,
     held_port,
     posix_only,
@@ -104,14 +105,21 @@ def test_blank_frames_later_write_no_record_of_that_set(tmp_path, unbroken):
         ({"grouped": MUGS}, "mask colour is shared"),
         ({"stuck": MUGS}, "ignored a move of the mug"),
         ({"unlisted_twin": True}, "mask"),
-        ({"sinks_by": 0.02}, "lift not as asked|mask larger|collision|did not go where"),
         ({"fov": 40}, "off the pose and 60° lens"),
     ],
 )
 def test_a_player_that_lies_yields_no_image(tmp_path, fault, reason):
     with standin(**fault) as server, pytest.raises(ocdgen.OcdError, match=reason):
-        build(tmp_path / "out", server, classes="mug", scales=(), max_attempts=150)
+        build(tmp_path / "out", server, classes="mug", scales=(), max_attempts=60)
     assert not list(tmp_path.rglob("*.png"))
+
+
+def test_a_player_that_starts_to_put_things_too_low_yields_only_true_rows(tmp_path):
+    """The first mug's shots are rejected. The second is measured with the error, which then cancels."""
+    with standin(sinks_by=0.02) as server:
+        dataset = build(tmp_path / "out", server, classes="mug", scales=())
+    assert any("too many pictures failed" in reason for reason in dataset.manifest.rejections)
+    assert_rows_are_true(dataset, server.player)
 
 
 def test_each_address_gets_a_worker(tmp_path, unbroken):
