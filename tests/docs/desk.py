@@ -23,6 +23,8 @@ PLACEHOLDERS = {
     "--condition NAME": "--condition no-shadow",
     "--condition C": "--condition size",
     "--format F": "--format webdataset",
+    "--id ID": "--id test-mug-00000-normal",
+    " SET ": " test-mug-00000 ",
     "--out DIR": "--out out",
     "RUN...": "runs/crtnet",
     "FILE.csv": "mine.csv",
@@ -32,10 +34,13 @@ PLACEHOLDERS = {
 }
 TINY_NETWORK = "--weights random --epochs 1 --device cpu"
 TINY_OPTIONS = {
-    r"ocdgen render": "--resolution 128x96 --apartment 0",
-    r"ocdgen build-dataset .*(virtualhome|stapler)": "--resolution 200x160 --splits test --workers 1",
+    r"ocdgen render": "--resolution 128x96",
+    r"ocdgen render (?!--from|.*rooms.toml)": "--apartment 0",
+    r"ocdgen assets list own $": "--config lab.toml",
+    r"ocdgen build-dataset .*(virtualhome|stapler|swap)": "--resolution 200x160 --splits test --workers 1",
     r"ocdgen build-dataset .*virtualhome": "--classes mug",
-    r"ocdgen build-dataset (?!.*(virtualhome|stapler))": "--resolution 128x96 --sets 1 --classes apple,book,mug",
+    r"ocdgen build-dataset (?!.*(virtualhome|stapler|swap))": "--resolution 128x96",
+    r"ocdgen build-dataset (?!.*(virtualhome|stapler|swap|--classes mug))": "--sets 1 --classes apple,book,mug",
     r"ocdgen build-dataset (?!.*scheduler)": "--workers 1",
     r"ocdgen build-dataset .*(scheduler|sweethome3d)": "--classes mug --splits test",
     r"ocdgen build-dataset .*ocd-questions": "--classes mug",
@@ -125,6 +130,8 @@ class Desk:
 
 def _only_names_a_command(command, words):
     """Running text names commands without the arguments that they need."""
+    if words == ["render"]:  # It needs one of two options, so neither is marked as required.
+        return True
     for word in words:
         if not isinstance(command, click.Group) or not command.get_command(None, word):
             return False

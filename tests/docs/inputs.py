@@ -67,7 +67,7 @@ def trials(path, names):
 
 def dataset_trials(desk, path):
     dataset = ocdgen.open_dataset(path.parent / "dataset")
-    classes = {item.path.relative_to(dataset.folder).as_posix(): item.row.class_name for item in dataset}
+    classes = {f"{item.row.split}/{item.row.file_name}": item.row.class_name for item in dataset}
     lines = ["name,class", *(f"{name},{label}" for name, label in classes.items())]
     (path.parent / "simulated-classes.csv").write_text("\n".join(lines))
     trials(path, list(classes))

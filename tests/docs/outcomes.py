@@ -48,7 +48,7 @@ def _built(words, output):
 
 
 def _rendered(words, output):
-    (folder,) = {path.parents[2] for path in map(Path, re.findall(r"\S+\.png", output)) if path.is_file()}
+    (folder,) = {Path(image).parents[2] for image in re.findall(r"^  image +(.*)", output, re.MULTILINE)}
     assert ocdgen.verify(folder) == []
     if condition := _value(words, "--condition"):
         assert condition in {item.row.condition for item in ocdgen.open_dataset(folder)}

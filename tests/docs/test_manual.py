@@ -78,6 +78,7 @@ def desk(request, tmp_path, monkeypatch, tiny_siglip):
         monkeypatch.setitem(recipes.PRESETS, name, small)
     monkeypatch.setitem(vision_language.GREEDY, "max_new_tokens", 1)
     monkeypatch.setattr("matplotlib.figure.Figure.savefig", lambda _, file, **options: file.write(png()))
+    monkeypatch.setattr("ocdgen.doctor.NATIVE_MODULES", ("zlib",))
     monkeypatch.setattr("ocdgen.build.dataset.worker_count", lambda asked, jobs: 1)
     monkeypatch.setattr("ocd_benchmarks.recognition.folders.write_run_report", lambda runs, out: None)
     remember(monkeypatch, workers, "run_job", lambda _, settings, job: (settings.model_dump_json(), job))
