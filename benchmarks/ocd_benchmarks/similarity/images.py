@@ -15,7 +15,7 @@ def list_images(folder: Path) -> dict[str, Path]:
     if not folder.is_dir():
         raise OcdError(f"There is no folder at {folder}. Give the folder that holds the images.")
     if (folder / MANIFEST).is_file() and any(folder.glob(f"*/{ROWS}")):
-        paths = [item.path for item in open_dataset(folder)]
+        paths = [folder / item.row.split / item.row.file_name for item in open_dataset(folder)]
     elif (folder / ROWS).is_file() and (folder.resolve().parent / MANIFEST).is_file():
         paths = [folder / row.file_name for row in read_rows(folder / ROWS)]
     else:
