@@ -1,11 +1,13 @@
-"""Time a whole ocdgen build against Blender Cycles on the same scenes, and score it against `reference`.
+"""Time whole ocdgen builds against Blender Cycles on the same scenes, and score both against `reference`.
 
     python benchmarks/speed/against_cycles.py --out ocd-speed
 
-Run it on an idle machine. It makes an environment for bpy on first use, and needs the `test` extra.
+On a busy machine, pass --workers 1 and read the CPU figures. It makes an environment for bpy on first use, and needs
+the `test` extra.
 """
 
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -14,27 +16,34 @@ import time
 import venv
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from itertools import cycle, groupby
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import click
 import loky
 import numpy as np
 import psutil
 from cycles_export import export
+from picture_quality import detail_error, ssim
 from PIL import Image, ImageDraw, ImageFont
-from skimage.metrics import structural_similarity
 
 import ocdgen
 from ocdgen.backends.builtin.backend import BuiltinBackend
+from ocdgen.backends.builtin.renderer.frames import REFERENCE_SAMPLES, render_reference
+from ocdgen.backends.builtin.renderer.tone import to_display
+from ocdgen.backends.builtin.renderer.world import World
 from ocdgen.backends.builtin.tracing.bodies import lay_out
 from ocdgen.backends.builtin.tracing.queries import first_hits
 from ocdgen.dataset.encoding import encode_png
 from ocdgen.files import cache_folder
 from ocdgen.records import Row
-from ocdgen.scene import Camera, Placement
 
 BPY = "bpy==4.5.*"
+BOX_MARGIN_PX = 12
+"""Drawn round a target's box, so that the denoiser meets no border in it."""
+
+Figures = dict[str, Any]
 
 
 def blender_python() -> Path:
@@ -64,113 +73,155 @@ def peak_memory() -> Iterator[list[int]]:
         done.set()
 
 
-def time_cycles(python: Path, rows: Sequence[Row], out: Path) -> dict[str, float]:
-    backend, folders = BuiltinBackend(ocdgen.load_config()), []
-    for _, group in groupby(sorted(rows, key=lambda r: (r.set_id, r.room)), key=lambda r: (r.set_id, r.room)):
-        shots = list(group)
-        folders.append(out / f"{shots[0].set_id}-{shots[0].room}")
-        room = backend.prepared_room(shots[0].apartment, shots[0].room)
-        export(folders[-1], room, backend.prepared_target(shots[0].class_name, shots[0].instance), shots)
+def timed_build(folder: Path, **settings: Any) -> tuple[list[ocdgen.Item], Figures]:
+    """The rendered images of one set of each class, and what each cost, with rooms, planning, checks and files."""
+    with peak_memory() as peak:
+        clock, cpu = time.perf_counter(), sum(os.times()[:4])
+        dataset = ocdgen.build_dataset(folder, sets=1, splits="test", progress=True, **settings)
+        clock, cpu = time.perf_counter() - clock, sum(os.times()[:4]) - cpu
+    items = [item for item in dataset if item.row.condition != "no-context"]
+    figures = {"images": len(items), "seconds": clock / len(items), "cpu_seconds": cpu / len(items)}
+    return items, figures | {"peak_process_gb": peak[0] / 1e9}
+
+
+def varied(items: Sequence[ocdgen.Item], count: int) -> list[ocdgen.Item]:
+    """Items that repeat a kind of room as seldom as they can, and then a class, a condition or an apartment."""
+    chosen: list[ocdgen.Item] = []
+
+    def repeats(item: ocdgen.Item) -> list[int]:
+        fields = ("id", "room", "class_name", "condition", "apartment")
+        return [sum(getattr(item.row, field) == getattr(other.row, field) for other in chosen) for field in fields]
+
+    while len(chosen) < min(count, len(items)):
+        chosen.append(min(items, key=repeats))
+    return chosen
+
+
+@cache
+def backend() -> BuiltinBackend:
+    return BuiltinBackend(ocdgen.load_config())
+
+
+def world_of(row: Row) -> World:
+    room = backend().prepared_room(row.apartment, row.scene.room)
+    target = backend().prepared_target(row.class_name, row.instance)
+    layout = lay_out(room.body, frozenset(row.scene.taken_out), target.body, row.scene.placement)
+    return room.lit.world(layout, target.looks)
+
+
+def run_cycles(python: Path, row: Row, folder: Path, threads: int) -> tuple[np.ndarray, list[float]]:
+    """Its picture, through our tone curve, and its seconds on the clock and of CPU."""
+    room = backend().prepared_room(row.apartment, row.scene.room)
+    export(folder, room, backend().prepared_target(row.class_name, row.instance), [row])
     worker = Path(__file__).with_name("cycles_worker.py")
-    subprocess.run([python, "-I", worker, *folders], check=True, stdout=subprocess.DEVNULL)
-    return {key: value for f in folders for key, value in json.loads((f / "seconds.json").read_text()).items()}
+    subprocess.run([python, "-I", worker, str(threads), folder], check=True, stdout=subprocess.DEVNULL)
+    return to_display(np.load(folder / f"{row.id}.npy")), json.loads((folder / "seconds.json").read_text())[row.id]
 
 
-def reference_and_limit(row: Row) -> tuple[np.ndarray, float]:
-    """The converged picture, and the seconds for its camera rays and PNG encoding alone."""
-    backend = BuiltinBackend(ocdgen.load_config())
-    room, target = backend.prepared_room(row.apartment, row.room), backend.prepared_target(row.class_name, row.instance)
-    placement, camera = Placement(row.target_center, row.yaw_deg, row.scale), Camera(**row.camera.model_dump())
-    resolution = row.width, row.height
-    image = backend.stage(room.furnished.description, target.target).render(placement, camera, resolution, "reference")
-    world = lay_out(room.body, frozenset([row.class_name]), target.body, placement)
-    for _ in range(2):  # The first round compiles.
-        started = time.perf_counter()
-        first_hits(world, camera, resolution)
-        encode_png(image.image)
-    return image.image, time.perf_counter() - started
+def reference_and_limit(row: Row, paths: int) -> tuple[np.ndarray, float]:
+    """The converged picture, and the CPU seconds for its camera rays and PNG encoding alone."""
+    world, camera, resolution = world_of(row), row.scene.camera, (row.width, row.height)
+    image = render_reference(world, camera, resolution, paths)
+    for _ in range(2):  # The first round loads kernels.
+        started = time.process_time()
+        first_hits(world.layout, camera, resolution)
+        encode_png(image)
+    return image, time.process_time() - started
 
 
-def ssim(ours: np.ndarray, reference: np.ndarray, row: Row) -> tuple[float, float]:
-    """Over the frame and within the target's box."""
-    mean, local = structural_similarity(ours, reference, channel_axis=2, full=True)
+def box_ssim(row: Row, picture: np.ndarray) -> float:
+    """Against a reference of the target's box alone."""
     x, y, width, height = row.bbox
-    return float(mean), float(local[y : y + height, x : x + width].mean())
+    left, top = max(x - BOX_MARGIN_PX, 0), max(y - BOX_MARGIN_PX, 0)
+    ours = picture[top : y + height + BOX_MARGIN_PX, left : x + width + BOX_MARGIN_PX]
+    window = left, top, ours.shape[1], ours.shape[0]
+    reference = render_reference(world_of(row), row.scene.camera, (row.width, row.height), box=window)
+    return ssim(ours, reference, (x - left, y - top, width, height))
 
 
-def side_by_side(pictures: dict[str, Image.Image], path: Path) -> None:
-    width, height = pictures["ocdgen"].size
+def side_by_side(pictures: dict[str, np.ndarray], path: Path) -> None:
+    height, width, _ = pictures["ocdgen"].shape
     sheet = Image.new("RGB", (width * len(pictures), height + 56), "white")
     for column, (title, picture) in enumerate(pictures.items()):
-        sheet.paste(picture, (column * width, 56))
+        sheet.paste(Image.fromarray(picture), (column * width, 56))
         ImageDraw.Draw(sheet).text((column * width + 12, 8), title, "black", ImageFont.load_default(36))
     sheet.save(path)
 
 
-def spread(items: Sequence[ocdgen.Item], count: int) -> list[ocdgen.Item]:
-    """Items from evenly spaced sets, taking the conditions in turn."""
-    conditions = cycle(dict.fromkeys(item.row.condition for item in items))
-    chosen = {}
-    for index, condition in zip(range(count), conditions, strict=False):
-        alike = [item for item in items if item.row.condition == condition]
-        item = alike[(2 * index + 1) * len(alike) // (2 * count)]
-        chosen[item.row.id] = item
-    return list(chosen.values())
+def scores(pictures: dict[str, np.ndarray], reference: np.ndarray, row: Row) -> Iterator[tuple[str, float]]:
+    for name, picture in pictures.items():
+        yield f"{name}_detail_error", detail_error(picture, reference)
+        yield f"{name}_ssim", ssim(picture, reference)
+        yield f"{name}_box_ssim", ssim(picture, reference, row.bbox)
+
+
+def summary(builds: dict[str, Figures], scenes: dict[str, Figures]) -> Figures:
+    """The means over the scenes, and how many times as fast as Cycles each build is."""
+    names = dict.fromkeys(name for scene in scenes.values() for name in scene if name != "room")
+    means = {name: float(np.mean([scene[name] for scene in scenes.values() if name in scene])) for name in names}
+    return means | {
+        f"{build}_speed_up_in_{unit}": means[f"Cycles_{unit}"] / figures[unit]
+        for build, figures in builds.items()
+        for unit in ("seconds", "cpu_seconds")
+        if f"Cycles_{unit}" in means
+    }
 
 
 @click.command(help=__doc__, context_settings={"show_default": True})
 @click.option("--out", type=click.Path(path_type=Path), default="ocd-speed")
 @click.option("--classes", help="Build one set of each.  [default: all]")
 @click.option("--resolution", default="1280x1024")
-@click.option("--cycles-images", default=8, help="Spread evenly over the build. With 0, Blender is not needed.")
-@click.option("--reference-images", default=4, help="Of those; each takes minutes.")
+@click.option("--workers", default=loky.cpu_count(), help="Ours, and Cycles' threads.")
+@click.option("--cycles-images", default=6, help="From every kind of room. With 0, Blender is not needed.")
+@click.option("--reference-images", default=6, help="Of the same scenes; each takes minutes.")
+@click.option("--reference-paths", default=REFERENCE_SAMPLES, help="For each pixel of those. Fewer raise every error.")
 @click.option("--python", type=click.Path(path_type=Path), help="An interpreter that already has bpy.")
 def main(
-    out: Path, classes: str | None, resolution: str, cycles_images: int, reference_images: int, python: Path | None
+    out: Path,
+    workers: int,
+    cycles_images: int,
+    reference_images: int,
+    reference_paths: int,
+    python: Path | None,
+    **settings: Any,
 ) -> None:
     python = (python or blender_python()) if cycles_images else None
     out.mkdir(parents=True, exist_ok=True)
+    builds, scenes, boxes = {}, {}, {}
+
+    def save() -> str:
+        result = {"workers": workers, "builds": builds, "scenes": scenes, "normal_box_ssim": boxes}
+        text = json.dumps(result | {"summary": summary(builds, scenes)}, indent=2)
+        (out / "result.json").write_text(text)
+        return text
+
     with tempfile.TemporaryDirectory(dir=out) as temporary:
         work = Path(temporary)
-        ocdgen.render("gravity", work / "warm-up", resolution=(160, 128))
-        with peak_memory() as peak:
-            started = time.perf_counter()
-            dataset = ocdgen.build_dataset(
-                work / "ours", classes=classes, sets=1, splits="test", resolution=resolution, progress=True
-            )
-            seconds = time.perf_counter() - started
-        items = [item for item in dataset if item.row.condition != "no-context"]
-        ours, chosen = seconds / len(items), spread(items, cycles_images)
-        pictures = {item.row.id: {"ocdgen": item.image()} for item in chosen}
-        result: dict[str, object] = {
-            "cores": loky.cpu_count(),
-            "rendered_images": len(items),
-            "ocdgen_seconds_per_image": ours,
-            "peak_process_memory_gb": peak[0] / 1e9,
-        }
-        if python:
-            click.echo("Rendering with Cycles", err=True)
-            cycles = time_cycles(python, [item.row for item in chosen], work / "cycles")
-            theirs = float(np.mean(list(cycles.values())))
-            result |= {"cycles_seconds": cycles, "speed_up": theirs / ours}
-            click.echo(f"ocdgen {ours:.3f} s, Cycles {theirs:.2f} s an image: {theirs / ours:.1f} times", err=True)
-            for name in cycles:
-                pictures[name]["Cycles"] = Image.open(next(work.glob(f"cycles/*/{name}.png")))
+        ocdgen.build_dataset(work / "warm-up", classes="mug", sets=1, splits="test", resolution=(160, 128), workers=1)
+        items, builds["one_apartment"] = timed_build(work / "one", workers=workers, apartments=[0], **settings)
+        varied_items, builds["all_apartments"] = timed_build(work / "all", workers=workers, **settings)
+        chosen = varied(varied_items, max(cycles_images, reference_images))
+        pictures = {item.row.id: {"ocdgen": np.asarray(item.image())} for item in chosen}
+        scenes |= {item.row.id: {"room": item.row.room} for item in chosen}
+        for row in (item.row for item in chosen[:cycles_images]):
+            click.echo(f"Cycles: {row.id}", err=True)
+            pictures[row.id]["Cycles"], (clock, cpu) = run_cycles(python, row, work / row.id, workers)
+            scenes[row.id] |= {"Cycles_seconds": clock, "Cycles_cpu_seconds": cpu}
+            save()
 
-        click.echo("Rendering references", err=True)
-        judged, scores, limits = spread(chosen or items, reference_images), {}, []
-        with loky.ProcessPoolExecutor(max(min(loky.cpu_count(), len(judged)), 1)) as pool:
-            references = pool.map(reference_and_limit, [item.row for item in judged])
-            for item, (reference, limit) in zip(judged, references, strict=True):
-                scores[item.row.id] = ssim(np.asarray(item.image()), reference, item.row)
-                limits.append(limit)
-                pictures.setdefault(item.row.id, {"ocdgen": item.image()})["reference"] = Image.fromarray(reference)
-        for name, versions in pictures.items():
-            side_by_side(versions, out / f"{name}.png")
-
-    result |= {"rays_and_png_seconds_on_one_core": limits, "ssim_frame_and_box": scores}
-    (out / "result.json").write_text(json.dumps(result, indent=2))
-    click.echo(json.dumps(result, indent=2))
+        with loky.ProcessPoolExecutor(workers) as pool:
+            rows = [item.row for item in chosen[:reference_images]]
+            references = pool.map(reference_and_limit, rows, [reference_paths] * len(rows))
+            for row, (reference, limit) in zip(rows, references, strict=True):
+                click.echo(f"Reference: {row.id}", err=True)
+                scenes[row.id] |= dict(scores(pictures[row.id], reference, row), rays_and_png_cpu_seconds=limit)
+                side_by_side(pictures[row.id] | {"reference": reference}, out / f"{row.id}.png")
+                save()
+            click.echo("Every target's box", err=True)
+            normals = [item for item in items if item.row.condition == "normal"]
+            rows, images = [item.row for item in normals], [np.asarray(item.image()) for item in normals]
+            boxes.update(zip([row.class_name for row in rows], pool.map(box_ssim, rows, images), strict=True))
+    click.echo(save())
 
 
 if __name__ == "__main__":

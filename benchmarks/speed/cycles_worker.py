@@ -14,11 +14,12 @@ from mathutils import Matrix, Vector
 SAMPLES = 4
 
 
-def new_scene(width: int, height: int) -> Any:
+def new_scene(width: int, height: int, threads: int) -> Any:
     bpy.ops.wm.read_factory_settings(use_empty=True)
     scene = bpy.context.scene
     scene.render.engine, scene.render.use_persistent_data = "CYCLES", True
     scene.render.resolution_x, scene.render.resolution_y = width, height
+    scene.render.threads_mode, scene.render.threads = "FIXED", threads
     scene.render.image_settings.color_mode = "RGB"
     scene.view_settings.view_transform = "Standard"
     cycles = scene.cycles
@@ -83,7 +84,7 @@ def add_light(source: dict[str, Any]) -> None:
     else:
         light.shadow_soft_size = source["size"][0] / 2
     if kind == "SPOT":
-        light.spot_size, light.spot_blend = math.radians(100), 1
+        light.spot_size, light.spot_blend = math.radians(66), 1
     thing = add_object(light)
     thing.location, thing.visible_camera = source["center"], False
     thing.rotation_euler = facing(Vector(source["direction"] or (0, -1, 0))).to_euler()
@@ -96,10 +97,22 @@ def facing(forward: Any) -> Any:
     return Matrix((right, right.cross(forward), -forward)).transposed()
 
 
-def render_room(folder: Path) -> dict[str, float]:
-    """Seconds by image, after one untimed render has built the room."""
+def save_radiance(scene: Any, path: Path) -> None:
+    """The last picture before tone mapping, as a (height, width, 3) array."""
+    settings, exr = scene.render.image_settings, str(path.with_suffix(".exr"))
+    settings.file_format = "OPEN_EXR"
+    bpy.data.images["Render Result"].save_render(exr, scene=scene)
+    settings.file_format, settings.color_depth = "PNG", "8"
+    image = bpy.data.images.load(exr)
+    values = np.empty(len(image.pixels), np.float32)
+    image.pixels.foreach_get(values)
+    np.save(path, values.reshape(image.size[1], image.size[0], -1)[::-1, :, :3])
+
+
+def render_room(folder: Path, threads: int) -> dict[str, tuple[float, float]]:
+    """Seconds on the clock and of CPU by image, after one untimed render has built the room."""
     description = json.loads((folder / "scene.json").read_text())
-    scene = new_scene(*description["resolution"])
+    scene = new_scene(*description["resolution"], threads)
     add_mesh(folder, "room", description["room"])
     target = add_mesh(folder, "target", description["target"])
     for light in description["lights"]:
@@ -115,13 +128,14 @@ def render_room(folder: Path) -> dict[str, float]:
         camera.data.angle_y = math.radians(pose["fov_y_deg"])
         scene.render.resolution_percentage = 100 if index else 10
         scene.render.filepath = str(folder / f"{row['id']}.png")
-        started = time.perf_counter()
+        clock, cpu = time.perf_counter(), time.process_time()
         bpy.ops.render.render(write_still=True)
-        seconds[row["id"]] = time.perf_counter() - started
+        seconds[row["id"]] = time.perf_counter() - clock, time.process_time() - cpu
+        save_radiance(scene, folder / f"{row['id']}.npy")
     return seconds
 
 
 if __name__ == "__main__":
-    for argument in sys.argv[1:]:
+    for argument in sys.argv[2:]:
         room_folder = Path(argument).resolve()
-        (room_folder / "seconds.json").write_text(json.dumps(render_room(room_folder)))
+        (room_folder / "seconds.json").write_text(json.dumps(render_room(room_folder, int(sys.argv[1]))))
