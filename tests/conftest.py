@@ -25,6 +25,7 @@ def shared_rooms():
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(backend, "make_room", lru_cache(25)(backend.make_room))
+        patch.setattr(backend, "kept_room", lambda apartment, kind: backend.make_room(apartment, kind, None))
         patch.setattr(backend, "PreparedRoom", lru_cache(25)(backend.PreparedRoom))
         yield
 

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from ocdgen.backends.builtin.tracing.kernel_cache import describe_kernels, kernel_folder
+from ocdgen.backends.builtin.tracing.kernel_cache import COMPILING_NOTICE, KernelCache, describe_kernels, kernel_folder
 
 KERNEL = """
 from ocdgen.backends.builtin.tracing.native import kernel
@@ -67,6 +67,15 @@ def test_a_damaged_kernel_is_named_and_compiled_again(load, damage):
     assert "1 damaged" in describe_kernels()
     assert load() == (2, True)
     assert load() == (2, False)
+
+
+def test_compiling_is_announced_once_and_only_when_it_happens(load, monkeypatch, capsys):
+    monkeypatch.setattr(KernelCache, "announces", True)
+    load(), load(then="* 3")
+    assert capsys.readouterr().err == f"{COMPILING_NOTICE}\n"
+    KernelCache.announces = True
+    load()
+    assert not capsys.readouterr().err
 
 
 def test_nothing_goes_stale_where_the_cache_cannot_be_written(load, tmp_path):

@@ -1,5 +1,6 @@
 import gc
 
+import cv2
 import numpy as np
 import psutil
 import pytest
@@ -13,10 +14,10 @@ from ocdgen.backends.builtin.renderer.world import MAX_REFLECTANCE, Looks
 from ocdgen.backends.builtin.rooms import make_room, overview_camera
 from ocdgen.backends.builtin.stage import PreparedRoom
 from ocdgen.backends.builtin.tracing.bodies import Body, lay_out
-from ocdgen.measures import measure
+from ocdgen.measures import mask_box, measure
 from ocdgen.scene import Camera, Placement
 from ocdgen.seeding import stream
-from tests.generator.helpers import DOWNLIGHT, TABLE, bare_room, stage_with
+from tests.generator.helpers import DOWNLIGHT, FILL, TABLE, bare_room, stage_with
 
 FRONT = Camera((2, 1.3, 3.2), (2, 1.3, 2))
 SIZE = (160, 128)
@@ -89,18 +90,75 @@ def test_rays_along_an_axis_hit(size):
 def test_fast_agrees_with_reference_in_a_real_room():
     room = make_room(0, "kitchen")
     world, camera = PreparedRoom(room).lit.world(), overview_camera(room)
-    camera = Camera(camera.position, camera.look_at, 14)
-    fast, reference = render_fast(world, camera, (200, 160))[0], render_reference(world, camera, (200, 160))
-    assert structural_similarity(fast, reference, channel_axis=2) >= 0.9
+    camera = Camera(camera.position, camera.look_at, 9)
+    fast, reference = render_fast(world, camera, (128, 96))[0], render_reference(world, camera, (128, 96))
+    assert structural_similarity(fast, reference, channel_axis=2) >= 0.93
     assert fast.mean() == pytest.approx(reference.mean(), rel=0.03)
 
 
+WINDOW = Light((0.05, 1.6, 2.6), 3, "#ffffff", (1.4, 1.2), (1, 0, 0))
+ABOVE = Camera((2.1, 1.25, 2.3), (2, 0.75, 2), 20)
+
+
+def test_things_that_are_not_the_target_have_contact_shadows():
+    pencil = kit.box(0.2, 0.014, 0.012).move(2, 0.75, 2).paint(kit.matte("#303030"))
+    world = bare_room(pencil, lights=[WINDOW]).lit.world()
+    fast, ids = render_fast(world, ABOVE, (96, 80))
+    distances = cv2.distanceTransform((ids != ids.max()).astype(np.uint8), cv2.DIST_L2, 3)
+    beside, away = (distances > 1) & (distances < 3), (distances > 10) & (distances < 14)
+    ours, true = (
+        1 - image[beside].mean() / image[away].mean() for image in (fast, render_reference(world, ABOVE, (96, 80)))
+    )
+    assert true > 0.04 and ours == pytest.approx(true, rel=0.25)
+
+
+def test_a_hot_spot_beside_a_lamp_leaves_no_specks():
+    bulb = Light((1, 2.55, 3), 3, "#ffffff", (0.06, 0.06), None)
+    wall = picture(lights=[bulb], camera=Camera((2, 1.6, 2), (2, 1.6, 0), 30)).astype(np.uint8)
+    assert cv2.absdiff(wall, cv2.medianBlur(wall, 9)).max() <= 3
+
+
+@pytest.mark.parametrize("name", ["mug", "wineglass"])
+def test_hollow_and_glass_targets_match_the_reference(name):
+    stage = stage_with(target=make_object(name, stream(1)), lights=[DOWNLIGHT, FILL, WINDOW])
+    placement = stage.rest(TABLE, TABLE.center, 0)
+    camera = Camera((2.1, 1.3, 2.9), placement.center, 30)
+    frame = stage.render(placement, camera, (400, 320), "fast")
+    x, y, width, height = mask_box(frame.mask)
+    box = x - 8, y - 8, width + 16, height + 16
+    reference = render_reference(stage._world(placement), camera, (400, 320), box=box)[8:-8, 8:-8]
+    assert structural_similarity(frame.image[y : y + height, x : x + width], reference, channel_axis=2) >= 0.95
+
+
+def test_another_target_changes_nothing_away_from_it():
+    camera, frames = Camera((2, 1.5, 3.7), (2, 0.9, 2)), []
+    for model in (kit.box(0.06, 0.1, 0.06).paint(kit.matte("#000000")), kit.sphere(0.04).paint(kit.metal())):
+        stage = stage_with(target=model, lights=[DOWNLIGHT])
+        frames.append(stage.render(stage.rest(TABLE, TABLE.center, 0), camera, (320, 256), "fast"))
+    change = cv2.absdiff(frames[0].image, frames[1].image).max(axis=2)
+    distances = cv2.distanceTransform((~(frames[0].mask | frames[1].mask)).astype(np.uint8), cv2.DIST_L2, 3)
+    assert change.max() > 50 and change[distances > 40].max() <= 2
+    assert not change[:100].any()
+
+
+@pytest.mark.parametrize("quality", ["fast", "reference"])
+def test_glass_alone_shows_the_background_and_not_the_room(quality):
+    pane = kit.box(0.2, 0.2, 0.01).paint(kit.glass())
+    stage = stage_with(kit.box(1, 0.8, 0.01).move(2, 0.75, 1.7).paint(kit.matte("#ff0000")), target=pane)
+    placement, camera = stage.rest(TABLE, TABLE.center, 0), Camera((2, 0.87, 2.8), (2, 0.87, 2), 24)
+    frame, blue = stage.render(placement, camera, (48, 48), "fast"), np.full((48, 48, 3), (60, 60, 180), np.uint8)
+    alone = stage.render_alone(placement, camera, blue, quality)
+    assert frame.image[24, 24].argmax() == 0
+    assert np.median(alone[frame.mask], axis=0) == pytest.approx((60, 60, 180), abs=22)
+    assert (alone[~frame.mask] == blue[0, 0]).all()
+
+
 def test_memory_stays_flat():
-    room, process = bare_room(), psutil.Process()
+    room, process, mug = bare_room(), psutil.Process(), make_object("mug", stream(0))
 
     def held_after(renders):
-        for seed in range(renders):
-            body = Body([(make_object("mug", stream(seed)), frozenset())])
+        for _ in range(renders):
+            body = Body([(mug, frozenset())])
             render_fast(
                 room.lit.world(lay_out(room.body, target=body, placement=Placement((2, 1.2, 2))), Looks(body)),
                 FRONT,

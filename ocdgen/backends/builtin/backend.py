@@ -7,10 +7,13 @@ from importlib.metadata import version
 
 from ocdgen.backends.builtin.assets.imports import Imports
 from ocdgen.backends.builtin.edits import repainted_oddly
+from ocdgen.backends.builtin.kept_rooms import kept_room
 from ocdgen.backends.builtin.objects import generators, make_object
+from ocdgen.backends.builtin.pieces import FurnishedRoom
 from ocdgen.backends.builtin.rooms import make_room
 from ocdgen.backends.builtin.stage import BuiltinStage, PreparedRoom, PreparedTarget
 from ocdgen.backends.builtin.targets import TargetModel
+from ocdgen.backends.builtin.tracing.kernel_cache import KernelCache
 from ocdgen.catalog import ROOMS
 from ocdgen.config import Config
 from ocdgen.records import BackendRecord
@@ -27,7 +30,8 @@ class BuiltinBackend:
     requests = 0
 
     def __init__(self, config: Config, show_progress: bool = False, *, spare_core: bool = False) -> None:
-        """With `spare_core`, each room is lit on a second thread while the next is furnished."""
+        """`spare_core` is for a single picture: rooms are then kept on disk, and lit on a second thread."""
+        KernelCache.announces = show_progress
         self._helper = ThreadPoolExecutor(1) if spare_core else None
         self._config, self._show_progress = config, show_progress
         self._imports = Imports(config)
@@ -87,10 +91,14 @@ class BuiltinBackend:
 
     def _prepare_room(self, apartment: int, name: str) -> PreparedRoom:
         own = self._imports.room(apartment, name)
-        room = PreparedRoom(own or make_room(apartment, name, self._imports.substitute(apartment)))
+        room = PreparedRoom(own or self._furnished(apartment, name))
         if self._helper:
             room.light_ahead(self._helper)
         return room
+
+    def _furnished(self, apartment: int, kind: str) -> FurnishedRoom:
+        substitute = self._imports.substitute(apartment)
+        return kept_room(apartment, kind) if self._helper and not substitute else make_room(apartment, kind, substitute)
 
     def _prepare_target(self, class_name: str, instance: str) -> PreparedTarget:
         if imported := self._imports.target(class_name, instance):

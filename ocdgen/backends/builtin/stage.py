@@ -14,7 +14,7 @@ from ocdgen.backends.builtin.renderer import frames
 from ocdgen.backends.builtin.renderer.tone import from_display, to_display
 from ocdgen.backends.builtin.renderer.world import LitRoom, Looks, World
 from ocdgen.backends.builtin.tracing.queries import TARGET_ID, first_hits
-from ocdgen.backends.builtin.tracing.views import Box
+from ocdgen.backends.builtin.tracing.rasters import PixelBox
 from ocdgen.backends.interface import Frame, Quality, Rejected, require
 from ocdgen.measures import SURROUND_SHARE, Mask, Pixels, mask_box
 from ocdgen.records import Methods, VisibleObject
@@ -161,7 +161,7 @@ class BuiltinStage:
         return self._room.lit.world(self._space.holding(placement), self._target.looks, shadow=self._edit.shadow)
 
 
-def _with_surround(mask: Mask) -> Box:
+def _with_surround(mask: Mask) -> PixelBox:
     """The part of a picture from which a target's contrast is measured."""
     x, y, width, height = mask_box(mask)
     ring = 2 + round(SURROUND_SHARE * (width * height) ** 0.5)

@@ -12,7 +12,7 @@ from ocdgen.backends.builtin.kit.model import unit
 from ocdgen.backends.builtin.tracing import queries
 from ocdgen.backends.builtin.tracing.bodies import Layout
 from ocdgen.backends.builtin.tracing.native import kernel
-from ocdgen.backends.builtin.tracing.views import View
+from ocdgen.backends.builtin.tracing.rasters import Raster
 from ocdgen.records import VisibleObject
 from ocdgen.scene import Array, Camera, Placement, Resolution, Vector, vector
 
@@ -39,7 +39,7 @@ def visible_fraction(space: Space, placement: Placement, camera: Camera) -> floa
     """A quick estimate of the share of the target's silhouette that nothing hides."""
     unit_frame = (2, 2)
     corners, layout = camera.project(placement.apply(space.target.extremes), unit_frame), space.holding(placement)
-    rays = View.of(camera, unit_frame).spanning(corners.min(axis=0), corners.max(axis=0), SILHOUETTE_GRID).rays()
+    rays = Raster.of(camera, unit_frame).spanning(corners.min(axis=0), corners.max(axis=0), SILHOUETTE_GRID).rays()
     covered = rays.take(np.flatnonzero(queries.aimed_at_target(layout, rays)))
     return np.count_nonzero(queries.traced(layout, covered, target=False)["on_target"]) / max(len(covered), 1)
 
@@ -63,9 +63,9 @@ def silhouette_area(space: Space, placement: Placement, camera: Camera, resoluti
     """The pixels that the target would cover if nothing hid it."""
     corners = np.clip(camera.project(space.outline(placement), resolution), 0, resolution)
     (left, top), (right, bottom) = np.floor(corners.min(axis=0)).astype(int), np.ceil(corners.max(axis=0)).astype(int)
-    view, layout = View.of(camera, resolution), space.holding(placement)
-    batches = view.batches((left, top, right - left, bottom - top))
-    return sum(np.count_nonzero(queries.aimed_at_target(layout, view.rays(pixels))) for pixels in batches)
+    raster, layout = Raster.of(camera, resolution), space.holding(placement)
+    batches = raster.batches((left, top, right - left, bottom - top))
+    return sum(np.count_nonzero(queries.aimed_at_target(layout, raster.rays(pixels))) for pixels in batches)
 
 
 def is_mirrored(space: Space, placement: Placement, camera: Camera) -> bool:

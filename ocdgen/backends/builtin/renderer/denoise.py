@@ -19,6 +19,8 @@ from ocdgen.errors import OcdError
 Image = NDArray[np.float32]
 
 MEMORY_LIMIT_MB = 400
+PADDING_PX = 16
+"""The network discolours the border of what it is given."""
 _CPU, _FLOAT3, _BALANCED = 1, 3, 5
 _FILES = {
     "win32": ("bin/OpenImageDenoise_device_cpu.dll", "bin/OpenImageDenoise.dll"),
@@ -70,9 +72,9 @@ def _network() -> int:
 def denoise(color: Image, albedo: Image, normal: Image) -> Image:
     """Clean (height, width, 3) linear radiance, in which white is about 1, keeping the guides' edges."""
     (library, device), network = _library(), _network()
-    height, width = color.shape[:2]
-    output = np.empty((height, width, 3), np.float32)
-    images = [np.ascontiguousarray(image, np.float32) for image in (color, albedo, normal, output)]
+    padding = (PADDING_PX, PADDING_PX), (PADDING_PX, PADDING_PX), (0, 0)
+    images = [np.pad(image.astype(np.float32), padding, "symmetric") for image in (color, albedo, normal, color)]
+    height, width, _ = images[0].shape
     for name, image in zip((b"color", b"albedo", b"normal", b"output"), images, strict=True):
         library.oidnSetSharedFilterImage(network, name, image.ctypes.data, _FLOAT3, width, height, 0, 0, 0)
     library.oidnCommitFilter(network)
@@ -80,4 +82,4 @@ def denoise(color: Image, albedo: Image, normal: Image) -> Image:
     message = ctypes.c_char_p()
     if library.oidnGetDeviceError(device, ctypes.byref(message)):
         raise RuntimeError(f"Open Image Denoise failed: {message.value!r}")
-    return output
+    return images[-1][PADDING_PX:-PADDING_PX, PADDING_PX:-PADDING_PX]

@@ -1,5 +1,6 @@
 """The default picture: full-resolution colours times the light of a `LightGrid`, with more rays where that fails."""
 
+from dataclasses import dataclass, replace
 from functools import cache
 
 import cv2
@@ -11,24 +12,69 @@ from ocdgen.backends.builtin.renderer.lighting import compose, crisp_lighting, s
 from ocdgen.backends.builtin.renderer.specular import look
 from ocdgen.backends.builtin.renderer.tone import to_display
 from ocdgen.backends.builtin.renderer.world import World
-from ocdgen.backends.builtin.tracing.queries import instance_ids
-from ocdgen.backends.builtin.tracing.views import BATCH_RAYS, Indices, View
-from ocdgen.measures import Pixels
+from ocdgen.backends.builtin.tracing.queries import TARGET_ID, instance_ids
+from ocdgen.backends.builtin.tracing.rasters import BATCH_RAYS, Indices, Raster
+from ocdgen.measures import Mask, Pixels
 
-GOOD_LIKENESS = 0.08
-"""A ray whose surface is less like the grid's traces the small lamps for itself."""
-LEAST_LIKENESS = 0.001
-"""Below this, it traces all its light."""
+
+@dataclass(frozen=True)
+class Effort:
+    """How finely to draw. Levels are those of the display, of 255."""
+
+    pitch: int
+    """Pixels from one point of the light grid to the next."""
+    noise_levels: float
+    """Points get more paths until smoothing is expected to leave this much noise."""
+    edge_levels: int
+    """Outlines and creases of more contrast get several rays a pixel."""
+    texture_levels: int
+    """So does any change that is stronger than this, such as the lines between floorboards."""
+    busy_levels: int
+    """A pixel whose first few rays span more than this gets the rest."""
+    good_likeness: float
+    """A ray whose surface is less like the grid's traces the small lamps for itself."""
+    least_likeness: float
+    """Below this, it traces all its light."""
+    more_rays: int
+    """For a busy pixel, after its first few."""
+
+
+ROOM = Effort(
+    pitch=2,
+    noise_levels=1.7,
+    edge_levels=11,
+    texture_levels=60,
+    busy_levels=60,
+    good_likeness=0.08,
+    least_likeness=0.001,
+    more_rays=8,
+)
+FINE_PIXEL, FINE_PIXEL_PITCH = 0.0012, 3
+"""Pixels under this many radians, as in a picture from 1,000 px high, share their light more widely."""
+CLOSE_UP = Effort(
+    pitch=1,
+    noise_levels=0.8,
+    edge_levels=3,
+    texture_levels=12,
+    busy_levels=12,
+    good_likeness=0.4,
+    least_likeness=0.1,
+    more_rays=12,
+)
+"""For a target, whose shading is often finer than the room's grid."""
+CLOSE_UP_POINTS = 0.03
+"""The most that its grid may have, as a share of the picture's pixels. A larger target gets a wider pitch, or none."""
+CLOSE_UP_FADE_PX = (2, 6)
+"""Between these distances from the target's outline, the close-up fades into the picture."""
+
 OWN_PATHS = 2
 MAX_DOUBT = 0.15
 """A ray with more lies at the edge of a hard shadow or a highlight."""
-EDGE_LEVELS = 8
-"""In display levels. Fainter outlines and creases need no anti-aliasing."""
 CREASE = 0.2
 """The least bend in inverse depth, over the pixel's angle, that counts as one."""
-EDGE_RAYS = (4, 12)
-"""Every edge pixel gets the first. Those whose rays span `BUSY_LEVELS`, or pass through glass, also get the second."""
-BUSY_LEVELS = 40
+FEW_RAYS = 4
+SUBPIXEL_BLUR = 0.5
+"""The share of a pixel over which one of its several rays averages a texture."""
 SURPRISE_LEVELS = 8
 """An edge pixel that turns out this far from all its neighbours has met something thinner than a pixel."""
 MAX_PURSUIT_PX = 24
@@ -44,85 +90,105 @@ def pixel_offsets(samples: int) -> NDArray[np.float32]:
     return np.column_stack([across, across[np.argsort(np.argsort((np.arange(samples) + 0.8) * 0.618034 % 1))]])
 
 
-def draw_fast(world: World, view: View) -> tuple[Pixels, NDArray[np.uint16]]:
+def draw_fast(world: World, raster: Raster) -> tuple[Pixels, NDArray[np.uint16]]:
     """The (height, width, 3) picture, and the instance id at each pixel."""
-    grid, shape, count = LightGrid(world, view), (view.height, view.width), view.width * view.height
-    image, ids = np.empty((count, 3), np.uint8), np.empty(count, np.uint16)
-    finishes, nearness, unsure = np.empty(count, np.float32), np.empty(count, np.float32), np.empty(count, bool)
-    for pixels in view.batches():
-        rays, run = (
-            world.traced(view.rays(pixels)),
-            np.s_[pixels[0] : pixels[-1] + 1],
+    effort = replace(ROOM, pitch=FINE_PIXEL_PITCH) if raster.pixel_angle < FINE_PIXEL else ROOM
+    canvas = _Canvas(world, raster, effort)
+    target = canvas.ids == TARGET_ID
+    x, y, width, height = cv2.boundingRect(target.view(np.uint8))
+    whole, none = CLOSE_UP_FADE_PX
+    left, top = max(x - none, 0), max(y - none, 0)
+    window = np.s_[top : y + height + none, left : x + width + none]
+    pitch = int(np.ceil(np.sqrt(target[window].size / (CLOSE_UP_POINTS * target.size))))
+    if not width or pitch > ROOM.pitch:
+        return canvas.finished(np.ones_like(target)), canvas.ids
+
+    distances = cv2.distanceTransform((~target[window]).view(np.uint8), cv2.DIST_L2, 3)
+    share = np.clip((none - distances) / (none - whole), 0, 1).astype(np.float32)
+    close_up = _Canvas(world, raster.window((left, top, *share.shape[::-1])), replace(CLOSE_UP, pitch=pitch))
+    target[window] = share == 1
+    image = canvas.finished(~target)
+    image[window] = cv2.blendLinear(close_up.finished(share > 0), image[window], share, 1 - share)
+    return image, canvas.ids
+
+
+class _Canvas:
+    """A picture with one ray for each pixel, until it is finished."""
+
+    def __init__(self, world: World, raster: Raster, effort: Effort) -> None:
+        self._world, self._raster, self._effort = world, raster, effort
+        self._grid = LightGrid(world, raster, effort.pitch, effort.noise_levels)
+        shape, count = (raster.height, raster.width), raster.width * raster.height
+        image, ids, unsure = np.empty((count, 3), np.uint8), np.empty(count, np.uint16), np.empty(count, bool)
+        finishes, nearness = np.empty((2, count), np.float32)
+        for pixels in raster.batches():
+            rays, run = world.traced(raster.rays(pixels)), np.s_[pixels[0] : pixels[-1] + 1]
+            surfaces, shadings = look(world.record, rays, raster.pixel_angle)
+            crisp, soft, fits = self._grid.look_up(rays, surfaces, shadings)
+            image[run], ids[run] = to_display(compose(shadings, crisp, soft)), instance_ids(world.layout, rays)
+            finishes[run], nearness[run] = shadings["finish"], (shadings["bent"] == 0) / rays["distance"]
+            unsure[run] = self._is_unsure(fits)
+        self._image, self.ids = image.reshape(*shape, 3), ids.reshape(shape)
+        self._wanting = unsure.reshape(shape) | self._visible_edges(finishes.reshape(shape), nearness.reshape(shape))
+
+    def finished(self, wanted: Mask) -> Pixels:
+        """The picture, with more rays for those of the `wanted` pixels that need them."""
+        grey, colors = cv2.cvtColor(self._image, cv2.COLOR_RGB2GRAY), self._image.reshape(-1, 3)
+        darkest, brightest = cv2.erode(grey, _SQUARE).ravel(), cv2.dilate(grey, _SQUARE).ravel()
+        edges, done = np.flatnonzero(self._wanting & wanted).astype(np.int32), (self._wanting | ~wanted).ravel()
+        step = BATCH_RAYS // FEW_RAYS
+        for _ in range(MAX_PURSUIT_PX):
+            if not len(edges):
+                break
+            for start in range(0, len(edges), step):
+                colors[edges[start : start + step]] = self._anti_aliased(edges[start : start + step])
+            level = cv2.cvtColor(colors[None, edges], cv2.COLOR_RGB2GRAY)[0].astype(int)
+            surprising = (level + SURPRISE_LEVELS < darkest[edges]) | (level - SURPRISE_LEVELS > brightest[edges])
+            edges = _neighbours(edges[surprising], self._raster)
+            edges = edges[~done[edges]]
+            done[edges] = True
+        return self._image
+
+    def _is_unsure(self, fits: np.ndarray) -> NDArray[np.bool_]:
+        return (fits["likeness"] < self._effort.good_likeness) | (fits["doubt"] > MAX_DOUBT)
+
+    def _visible_edges(self, finishes: NDArray[np.float32], nearness: NDArray[np.float32]) -> Mask:
+        """Outlines, creases, strong lines, and whatever changes in glass or a mirror, where `nearness` is 0."""
+        red, green, blue = cv2.split(cv2.morphologyEx(self._image, cv2.MORPH_GRADIENT, _CROSS))
+        change = np.maximum(np.maximum(red, green), blue)
+        outline = cv2.morphologyEx(finishes, cv2.MORPH_GRADIENT, _CROSS) != 0
+        crease = np.abs(cv2.Laplacian(nearness, cv2.CV_32F)) >= np.float32(CREASE * self._raster.pixel_angle) * nearness
+        return (change > self._effort.edge_levels) & (outline | crease) | (change > self._effort.texture_levels)
+
+    def _anti_aliased(self, pixels: Indices) -> Pixels:
+        light, uncertain = self._samples(pixels, 0, FEW_RAYS)
+        green = to_display(light[..., 1].T)
+        busy = np.flatnonzero(uncertain | (green.max(axis=0) - green.min(axis=0) > self._effort.busy_levels))
+        mean, more = (
+            np.einsum("psc->pc", light) / FEW_RAYS,
+            self._samples(pixels[busy], FEW_RAYS, self._effort.more_rays)[0],
         )
-        surfaces, responses = look(world.record, rays, view.pixel_angle)
-        crisp, soft, fits = grid.look_up(rays, surfaces, responses)
-        image[run], ids[run] = to_display(compose(responses, crisp, soft)), instance_ids(world.layout, rays)
-        finishes[run], nearness[run] = responses["finish"], ~responses["bent"].astype(bool) / rays["distance"]
-        unsure[run] = _is_unsure(fits)
+        mean[busy] = (FEW_RAYS * mean[busy] + np.einsum("psc->pc", more)) / (FEW_RAYS + self._effort.more_rays)
+        return to_display(mean)
 
-    grey = cv2.cvtColor(image.reshape(*shape, 3), cv2.COLOR_RGB2GRAY)
-    darkest, brightest = cv2.erode(grey, _SQUARE).ravel(), cv2.dilate(grey, _SQUARE).ravel()
-    done = unsure | _visible_edges(grey, finishes.reshape(shape), nearness.reshape(shape), view.pixel_angle).ravel()
-    edges = np.flatnonzero(done).astype(np.int32)
-    for _ in range(MAX_PURSUIT_PX):
-        if not len(edges):
-            break
-        step = BATCH_RAYS // EDGE_RAYS[0]
-        for start in range(0, len(edges), step):
-            image[edges[start : start + step]] = _anti_aliased(world, view, grid, edges[start : start + step])
-        level = cv2.cvtColor(image[None, edges], cv2.COLOR_RGB2GRAY)[0].astype(int)
-        surprising = (level + SURPRISE_LEVELS < darkest[edges]) | (level - SURPRISE_LEVELS > brightest[edges])
-        edges = _neighbours(edges[surprising], view)
-        edges = edges[~done[edges]]
-        done[edges] = True
-    return image.reshape(*shape, 3), ids.reshape(shape)
+    def _samples(self, pixels: Indices, first: int, count: int) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
+        """(pixels, count, 3) radiance, and which pixels have glass in them or needed paths of their own."""
+        record, rays = self._world.record, self._world.traced(self._raster.rays(pixels, pixel_offsets(count)))
+        surfaces, shadings = look(record, rays, self._raster.pixel_angle, SUBPIXEL_BLUR)
+        crisp, soft, fits = self._grid.look_up(rays, surfaces, shadings, FEW_RAYS)
+        unsure = np.flatnonzero(self._is_unsure(fits)).astype(np.int32)
+        crisp[unsure] = crisp_lighting(record, surfaces, unsure, first + unsure % count, refine=False)
+        lost = fits["likeness"] < self._effort.least_likeness
+        own = np.flatnonzero(lost).astype(np.int32)
+        ordinals = (OWN_PATHS * (first + own % count)[:, None] + np.arange(OWN_PATHS, dtype=np.int32)).ravel()
+        paths = soft_lighting(record, surfaces, own.repeat(OWN_PATHS), ordinals)
+        soft[own] = np.einsum("psc->pc", paths.reshape(-1, OWN_PATHS, 6)) / OWN_PATHS
+        uncertain = np.zeros(len(pixels), bool)
+        uncertain[np.flatnonzero(lost | (shadings["bent"] != 0)) // count] = True
+        return compose(shadings, crisp, soft).reshape(-1, count, 3), uncertain
 
 
-def _is_unsure(fits: np.ndarray) -> NDArray[np.bool_]:
-    return (fits["likeness"] < GOOD_LIKENESS) | (fits["doubt"] > MAX_DOUBT)
-
-
-def _visible_edges(
-    grey: Pixels, finishes: NDArray[np.float32], nearness: NDArray[np.float32], pixel_angle: float
-) -> NDArray[np.bool_]:
-    """Outlines, creases, and whatever changes in glass or a mirror, where `nearness` is 0."""
-    visible = cv2.morphologyEx(grey, cv2.MORPH_GRADIENT, _CROSS) > EDGE_LEVELS
-    outline = cv2.morphologyEx(finishes, cv2.MORPH_GRADIENT, _CROSS) != 0
-    crease = np.abs(cv2.Laplacian(nearness, cv2.CV_32F)) >= CREASE * pixel_angle * nearness
-    return visible & (outline | crease)
-
-
-def _neighbours(pixels: Indices, view: View) -> Indices:
-    (rows, columns), (down, right) = np.divmod(pixels[:, None], view.width), np.mgrid[-1:2, -1:2].reshape(2, -1)
-    around = np.clip(rows + down, 0, view.height - 1) * view.width + np.clip(columns + right, 0, view.width - 1)
+def _neighbours(pixels: Indices, raster: Raster) -> Indices:
+    (rows, columns), (down, right) = np.divmod(pixels[:, None], raster.width), np.mgrid[-1:2, -1:2].reshape(2, -1)
+    around = np.clip(rows + down, 0, raster.height - 1) * raster.width + np.clip(columns + right, 0, raster.width - 1)
     return np.unique(around).astype(np.int32)
-
-
-def _anti_aliased(world: World, view: View, grid: LightGrid, pixels: Indices) -> Pixels:
-    few, more = EDGE_RAYS
-    light, uncertain = _samples(world, view, grid, pixels, 0, few)
-    green = to_display(light[..., 1].T)
-    busy = np.flatnonzero(uncertain | (green.max(axis=0) - green.min(axis=0) > BUSY_LEVELS))
-    mean = np.einsum("psc->pc", light) / few
-    mean[busy] = (few * mean[busy] + np.einsum("psc->pc", _samples(world, view, grid, pixels[busy], few, more)[0])) / (
-        few + more
-    )
-    return to_display(mean)
-
-
-def _samples(
-    world: World, view: View, grid: LightGrid, pixels: Indices, first: int, count: int
-) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
-    """(pixels, count, 3) radiance, and which pixels have glass in them or needed paths of their own."""
-    rays = world.traced(view.rays(pixels, pixel_offsets(count)))
-    surfaces, responses = look(world.record, rays, view.pixel_angle)
-    crisp, soft, fits = grid.look_up(rays, surfaces, responses)
-    unsure, lost = np.flatnonzero(_is_unsure(fits)).astype(np.int32), fits["likeness"] < LEAST_LIKENESS
-    crisp[unsure] = crisp_lighting(world.record, surfaces, unsure, first + unsure % count, refine=False)
-    own = np.flatnonzero(lost).astype(np.int32)
-    ordinals = (OWN_PATHS * (first + own % count)[:, None] + np.arange(OWN_PATHS, dtype=np.int32)).ravel()
-    paths = soft_lighting(world.record, surfaces, own.repeat(OWN_PATHS), ordinals)
-    soft[own] = np.einsum("psc->pc", paths.reshape(-1, OWN_PATHS, 6)) / OWN_PATHS
-    uncertain = np.zeros(len(pixels), bool)
-    uncertain[np.flatnonzero(lost | (responses["bent"] != 0)) // count] = True
-    return compose(responses, crisp, soft).reshape(-1, count, 3), uncertain

@@ -14,7 +14,7 @@ from ocdgen.backends.builtin.renderer.specular import look
 from ocdgen.backends.builtin.renderer.tone import to_display
 from ocdgen.backends.builtin.renderer.world import World
 from ocdgen.backends.builtin.tracing.queries import rays_along
-from ocdgen.backends.builtin.tracing.views import Box, View
+from ocdgen.backends.builtin.tracing.rasters import PixelBox, Raster
 from ocdgen.measures import Mask, Pixels
 from ocdgen.scene import Camera, Resolution
 
@@ -28,19 +28,19 @@ _PROBE_ANGLE, _PROBES_PER_ROW = 0.002, 32
 
 def render_fast(world: World, camera: Camera, resolution: Resolution) -> tuple[Pixels, NDArray[np.uint16]]:
     """The (height, width, 3) picture, and the instance id at each pixel."""
-    return draw_fast(world, View.of(camera, resolution))
+    return draw_fast(world, Raster.of(camera, resolution))
 
 
 def render_glance(world: World, camera: Camera, resolution: Resolution) -> tuple[Pixels, Mask]:
     """A tiny picture with the right light on the whole, and the target's mask."""
-    return _glance(world, View.of(camera, resolution))
+    return _glance(world, Raster.of(camera, resolution))
 
 
-def render_rough(world: World, camera: Camera, resolution: Resolution, box: Box) -> Pixels:
+def render_rough(world: World, camera: Camera, resolution: Resolution, box: PixelBox) -> Pixels:
     """A blurred picture, which is less so in `box`."""
-    view, (left, top, width, height) = View.of(camera, resolution), box
-    image = _enlarged(world, view, ROUGH_WIDTHS_PX[0])
-    image[top : top + height, left : left + width] = _enlarged(world, view.window(box), ROUGH_WIDTHS_PX[1])
+    raster, (left, top, width, height) = Raster.of(camera, resolution), box
+    image = _enlarged(world, raster, ROUGH_WIDTHS_PX[0])
+    image[top : top + height, left : left + width] = _enlarged(world, raster.window(box), ROUGH_WIDTHS_PX[1])
     return image
 
 
@@ -50,31 +50,33 @@ def render_reference(
     resolution: Resolution,
     samples: int = REFERENCE_SAMPLES,
     advance: Callable[[int], None] = lambda rows: None,
+    box: PixelBox | None = None,
 ) -> Pixels:
-    """Full-length paths through every pixel, with no light cache, no shared light and unfiltered textures."""
-    view, offsets, guide_offsets = View.of(camera, resolution), pixel_offsets(samples), pixel_offsets(GUIDE_SAMPLES)
-    layers = np.empty((3, view.width * view.height, 3), np.float32)
-    for pixels in view.batches():
+    """Full-length paths through every pixel, or each in `box`, with no cached or shared light and raw textures."""
+    raster = Raster.of(camera, resolution).window(box or (0, 0, *resolution))
+    offsets, guide_offsets = pixel_offsets(samples), pixel_offsets(GUIDE_SAMPLES)
+    layers = np.empty((3, raster.width * raster.height, 3), np.float32)
+    for pixels in raster.batches():
         ordinals = np.tile(np.arange(samples, dtype=np.int32), len(pixels))
-        light = whole_paths(world.record, view.rays(pixels, offsets), ordinals)
-        rays = world.traced(view.rays(pixels, guide_offsets))
-        surfaces, responses = look(world.record, rays, 0.0)
-        albedo = np.minimum(responses["diffuse"] + responses["gloss"] + responses["glow"], 1)
+        light = whole_paths(world.record, raster.rays(pixels, offsets), ordinals)
+        rays = world.traced(raster.rays(pixels, guide_offsets))
+        surfaces, shadings = look(world.record, rays, 0.0)
+        albedo = np.minimum(shadings["diffuse"] + shadings["gloss"] + shadings["glow"], 1)
         for layer, values in zip(layers, (light, albedo, surfaces["normal"]), strict=True):
             layer[pixels] = values.reshape(len(pixels), -1, 3).mean(axis=1)
-        advance(len(pixels) // view.width)
-    return to_display(denoise(*layers.reshape(3, view.height, view.width, 3)))
+        advance(len(pixels) // raster.width)
+    return to_display(denoise(*layers.reshape(3, raster.height, raster.width, 3)))
 
 
 def radiance(
     world: World, origins: ArrayLike, directions: ArrayLike, samples: int, chosen: ArrayLike | slice = np.s_[:]
 ) -> NDArray[np.float32]:
     """(n, 3) light arriving along the `chosen` rays. A ray's index decides its noise, which cancels between worlds."""
-    surfaces, responses = _probed(world, _probes(origins, directions)[chosen])
+    surfaces, shadings = _probed(world, _probes(origins, directions)[chosen])
     ordinals, indices = np.divmod(np.arange(samples * len(surfaces), dtype=np.int32), np.int32(len(surfaces)))
     crisp = crisp_lighting(world.record, surfaces, indices, ordinals, refine=False)
     soft = soft_lighting(world.record, surfaces, indices, ordinals)
-    return compose(responses, *(light.reshape(samples, -1, 6).mean(axis=0) for light in (crisp, soft)))
+    return compose(shadings, *(light.reshape(samples, -1, 6).mean(axis=0) for light in (crisp, soft)))
 
 
 def crisp_brightness(world: World, origins: ArrayLike, directions: ArrayLike) -> NDArray[np.float32]:
@@ -94,12 +96,12 @@ def _probed(world: World, rays: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return look(world.record, world.traced(rays), _PROBE_ANGLE)
 
 
-def _glance(world: World, view: View) -> tuple[Pixels, Mask]:
-    light, mask = rough_radiance(world, view)
-    return to_display(light).reshape(view.height, view.width, 3), mask.reshape(view.height, view.width)
+def _glance(world: World, raster: Raster) -> tuple[Pixels, Mask]:
+    light, mask = rough_radiance(world, raster)
+    return to_display(light).reshape(raster.height, raster.width, 3), mask.reshape(raster.height, raster.width)
 
 
-def _enlarged(world: World, view: View, most_px: int) -> Pixels:
-    pitch = -(-max(view.width, view.height) // most_px)
-    image = cv2.resize(_glance(world, view.coarser(pitch))[0], None, fx=pitch, fy=pitch)
-    return np.array(image[: view.height, : view.width], np.uint8)
+def _enlarged(world: World, raster: Raster, most_px: int) -> Pixels:
+    pitch = -(-max(raster.width, raster.height) // most_px)
+    image = cv2.resize(_glance(world, raster.coarser(pitch))[0], None, fx=pitch, fy=pitch)
+    return np.array(image[: raster.height, : raster.width], np.uint8)

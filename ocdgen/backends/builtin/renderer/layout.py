@@ -6,7 +6,7 @@ import numpy as np
 
 from ocdgen.backends.builtin.tracing.bodies import LAYOUT
 from ocdgen.backends.builtin.tracing.lanes import Flags, Floats, Ints, Triples
-from ocdgen.backends.builtin.tracing.rows import Table
+from ocdgen.backends.builtin.tracing.rows import RowFormat
 
 MAX_LIGHTS = 24
 
@@ -50,11 +50,11 @@ class Lamp(NamedTuple):
     spot: Flags
 
 
-class Color(NamedTuple):
+class Rgb(NamedTuple):
     rgb: Triples
 
 
-TRIANGLES, FINISHES, LAMPS, COLORS = Table(Triangle), Table(Finish), Table(Lamp), Table(Color)
+TRIANGLES, FINISHES, LAMPS, COLORS = RowFormat(Triangle), RowFormat(Finish), RowFormat(Lamp), RowFormat(Rgb)
 read_triangle, read_finish, read_lamp = TRIANGLES.read, FINISHES.read, LAMPS.read
 read_color, write_color = COLORS.read, COLORS.write
 

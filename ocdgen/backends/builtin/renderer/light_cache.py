@@ -25,10 +25,10 @@ from ocdgen.backends.builtin.tracing.lanes import (
     triple,
     where,
 )
-from ocdgen.backends.builtin.tracing.native import Record, compiled, kernel
+from ocdgen.backends.builtin.tracing.native import Struct, compiled, kernel
 from ocdgen.backends.builtin.tracing.rays import FAR, trace, untraced
 from ocdgen.backends.builtin.tracing.rows import (
-    Table,
+    RowFormat,
     run_from,
 )
 from ocdgen.backends.builtin.tracing.vectors import (
@@ -55,12 +55,12 @@ class _Step(NamedTuple):
     color: Triples
 
 
-_STEPS = Table(_Step)
+_STEPS = RowFormat(_Step)
 _write_step = _STEPS.write
 
 
 @compiled
-def _cell_index(world: Record, surface: Surface) -> Ints:
+def _cell_index(world: Struct, surface: Surface) -> Ints:
     """The cache keeps a cell for each of the six ways that a surface in a cube of space can face."""
     x, y, z = split(surface.flat_normal)
     axis = where((abs(x) > abs(y)) & (abs(x) > abs(z)), 0, where(abs(y) > abs(z), 1, 2))
@@ -71,13 +71,13 @@ def _cell_index(world: Record, surface: Surface) -> Ints:
 
 
 @compiled
-def cached_radiance(world: Record, surface: Surface) -> Triples:
+def cached_radiance(world: Struct, surface: Surface) -> Triples:
     """Roughly the light that a surface sends back."""
     return reflectance(surface) * read_color(world.cells, _cell_index(world, surface)).rgb
 
 
 @kernel
-def _walk(world: Record, start: Any, steps: Any) -> None:
+def _walk(world: Struct, start: Any, steps: Any) -> None:
     """Bounce rays about the room, which visits the surfaces that light can reach and no others."""
     yes, no = as_flags(True), as_flags(False)
     ray = untraced(spread(start), triple(0.0, -1.0, 0.0))
@@ -85,9 +85,9 @@ def _walk(world: Record, start: Any, steps: Any) -> None:
         index = run_from(first, len(steps))
         random = draw(world, index, as_ints(0), as_ints(2))
         ray = trace(world.layout, ray, yes, no, no)
-        surface = surface_at(world, ray, as_floats(COARSE), no)
+        surface = surface_at(world, ray, as_floats(COARSE), 1.0, no)
         walking = (ray.distance < FAR) & (first % (RESTART_EVERY * COUNT) != 0)
-        direct, _ = sampled_light(world, surface, random, walking, no, yes, no)
+        direct, _ = sampled_light(world, surface, random, walking, no, yes, as_floats(0.0))
         _write_step(steps, index, _Step(where(walking, _cell_index(world, surface), -1), direct, reflectance(surface)))
         afresh = untraced(spread(start), on_sphere(random.u, random.v, as_floats(-1.0)))
         ray = where(walking, leaving(surface, sample_diffuse(surface, random.u, random.v)), afresh)
@@ -104,7 +104,7 @@ def _bounce(steps: Any, light: Any, sums: Any) -> None:
             sums[here.cell, 3] += 1
 
 
-def build_light_cache(world: Record, bounds: Array, start: Array) -> tuple[NDArray[np.float32], Array]:
+def build_light_cache(world: Struct, bounds: Array, start: Array) -> tuple[NDArray[np.float32], Array]:
     """The (cells, 3) radiance of a white surface in each cell, and its mean over the lit, upward surfaces.
 
     Sets the grid in `world`. `start` is a point in the room's free space.

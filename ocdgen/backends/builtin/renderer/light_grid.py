@@ -6,9 +6,11 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from ocdgen.backends.builtin.renderer.contact import contacts_of, openness_of, read_contact, shade_of
 from ocdgen.backends.builtin.renderer.lighting import (
     Lighting,
     Lightings,
+    broad_lighting,
     compose,
     crisp_lighting,
     read_lighting,
@@ -16,7 +18,7 @@ from ocdgen.backends.builtin.renderer.lighting import (
     write_lighting,
 )
 from ocdgen.backends.builtin.renderer.smoothing import Signals, Smoother, falloff, unlikeness
-from ocdgen.backends.builtin.renderer.specular import look, read_response
+from ocdgen.backends.builtin.renderer.specular import look, read_shading
 from ocdgen.backends.builtin.renderer.surfaces import NO_KIND, read_surface
 from ocdgen.backends.builtin.renderer.world import World
 from ocdgen.backends.builtin.tracing.lanes import (
@@ -28,34 +30,33 @@ from ocdgen.backends.builtin.tracing.lanes import (
     floor,
     maximum,
     minimum,
+    some,
     sqrt,
     where,
 )
 from ocdgen.backends.builtin.tracing.native import kernel
+from ocdgen.backends.builtin.tracing.rasters import BATCH_RAYS, Indices, Raster
 from ocdgen.backends.builtin.tracing.rays import read_ray
-from ocdgen.backends.builtin.tracing.rows import Table, run_from
+from ocdgen.backends.builtin.tracing.rows import RowFormat, run_from
 from ocdgen.backends.builtin.tracing.vectors import BRIGHTNESS, brightness, grey
-from ocdgen.backends.builtin.tracing.views import BATCH_RAYS, View
 
-PITCHES = (2, 3)
-"""Pixels from one point of the grid to the next. The second is for pixels under `FINE_PIXEL` radians."""
-FINE_PIXEL = 0.0012
-NOISE_LEVELS = 1.3
-"""Points get more paths until the noise that smoothing would leave is expected to be this many display levels."""
-MAX_PATHS = 16
+MAX_PATHS = 12
 UNKNOWN_NOISE = 0.7
 """The relative spread of paths that is assumed where too few neighbours tell."""
 DIM_RADIANCE = 0.1
 """Added to a mean, so that a few dark paths are not taken for certain darkness."""
-FREAK_SHARE = 1.0
-"""A path's variance is at least this share of its squared distance from its neighbours' mean."""
 SURVEY_PASSES = ((1, 0.0), (2, 0.0), (4, 0.0))
-PASSES = ((1, 0.1), (2, 0.25), (4, 0.5), (8, 0.5), (16, 0.5))
+BROAD_PASSES = ((1, 0.15), (2, 0.4), (4, 0.8))
+SOFT_PASSES = ((1, 0.03), (2, 0.08), (4, 0.2), (8, 0.35), (16, 0.6))
 """See `Smoother`."""
-BEVEL_LIKENESS = 0.01
+BEVEL_LIKENESS = 0.005
 """The weight of a point on the same solid that faces another way."""
 BEVEL_REACH = 2.0
 """In footprints of the grid."""
+METAL_LIKENESS = 0.3
+"""Metal shows nothing but its reflection, so for it any less is as good as none."""
+EVEN_OPENNESS, TRUSTED_LIKENESS = 0.05, 0.15
+"""A ray takes the grid's openness if its spread is under the first, and likeness above the second."""
 
 
 class Fit(NamedTuple):
@@ -67,56 +68,75 @@ class Fit(NamedTuple):
     """The spread of the crisp light among the points used, as a share of the ray's radiance."""
 
 
-_FITS = Table(Fit)
+_FITS = RowFormat(Fit)
 _write_fit = _FITS.write
 
 
 class LightGrid:
-    def __init__(self, world: World, view: View) -> None:
-        self._pitch = PITCHES[view.pixel_angle < FINE_PIXEL]
-        self._view = grid = view.coarser(self._pitch)
-        self._surfaces, responses = _look_at_all(world, grid)
-        every = np.arange(len(responses), dtype=np.int32)
+    def __init__(self, world: World, raster: Raster, pitch: int, noise_levels: float) -> None:
+        self._pitch = pitch
+        self._raster = grid = raster.coarser(self._pitch)
+        self._surfaces, shadings = _look_at_all(world, grid)
+        every = np.arange(len(shadings), dtype=np.int32)
         self._crisp = crisp_lighting(world.record, self._surfaces, every, np.zeros_like(every), refine=True)
-        paths = soft_lighting(world.record, self._surfaces, every, np.zeros_like(every))
+        self._world, self._contacts = world, contacts_of(world.record, self._surfaces, self._pitch)
+        paths = self._paths(every, np.zeros_like(every))
 
         smooth = Smoother(self._surfaces, grid.width, grid.height)
+        broad = broad_lighting(world.record, self._surfaces)
+        broad[:, :4] /= self._contacts["shade"][:, None]
+        broad = _lightings(smooth(broad, BROAD_PASSES))
         signals = _surveyed(paths, smooth)
-        trial = smooth(signals, PASSES)
-        counts = _paths_needed(responses, compose(responses, self._crisp, _lightings(trial)), trial)
+        trial = smooth(signals, SOFT_PASSES)
+        counts = _paths_needed(shadings, compose(shadings, self._crisp, broad + _lightings(trial)), trial, noise_levels)
         wanting = np.flatnonzero(counts > 1).astype(np.int32)
         for start in range(0, len(wanting), BATCH_RAYS):
             points = wanting[start : start + BATCH_RAYS]
             more = counts[points] - 1
             samples = np.arange(more.sum(), dtype=np.int32) - (np.cumsum(more, dtype=np.int32) - more).repeat(more) + 1
-            _add_paths(signals, points, more, soft_lighting(world.record, self._surfaces, points.repeat(more), samples))
-        self._soft = _lightings(smooth(signals, PASSES))
+            _add_paths(signals, points, more, self._paths(points.repeat(more), samples))
+        self._soft = broad + _lightings(smooth(signals, SOFT_PASSES))
+
+    def _paths(self, points: Indices, samples: Indices) -> Lightings:
+        """With the shade of contacts taken out."""
+        paths = soft_lighting(self._world.record, self._surfaces, points, samples, broad=False)
+        paths[:, :3] /= self._contacts["shade"][points, None]
+        return paths
 
     def look_up(
-        self, rays: np.ndarray, surfaces: np.ndarray, responses: np.ndarray
+        self, rays: np.ndarray, surfaces: np.ndarray, shadings: np.ndarray, sharing: int = 1
     ) -> tuple[Lightings, Lightings, np.ndarray]:
-        """For the picture's rays: the crisp light, the soft light and their `Fit`."""
+        """The crisp light, the soft light and the `Fit` of rays, of which each `sharing` split a set of feelers."""
         (crisp, soft), fits = np.empty((2, len(rays), 6), np.float32), _FITS.empty(len(rays))
-        grid = self._surfaces, self._crisp, self._soft
+        grid = self._surfaces, self._crisp, self._soft, self._contacts
         _interpolate(
-            grid, (self._view.width, self._view.height, self._pitch), rays, surfaces, responses, crisp, soft, fits
+            self._world.record,
+            sharing,
+            grid,
+            (self._raster.width, self._raster.height, self._pitch),
+            rays,
+            surfaces,
+            shadings,
+            crisp,
+            soft,
+            fits,
         )
         return crisp, soft, fits
 
 
-def _look_at_all(world: World, view: View) -> tuple[np.ndarray, np.ndarray]:
+def _look_at_all(world: World, raster: Raster) -> tuple[np.ndarray, np.ndarray]:
     """`look` through the centre of every pixel."""
-    return look(world.record, world.traced(view.rays()), view.pixel_angle)
+    return look(world.record, world.traced(raster.rays()), raster.pixel_angle)
 
 
-def rough_radiance(world: World, view: View) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
+def rough_radiance(world: World, raster: Raster) -> tuple[NDArray[np.float32], NDArray[np.bool_]]:
     """(n, 3) radiance from one path for each pixel, and which pixels are the target's. For small views."""
-    surfaces, responses = _look_at_all(world, view)
+    surfaces, shadings = _look_at_all(world, raster)
     every, first = np.arange(len(surfaces), dtype=np.int32), np.zeros(len(surfaces), np.int32)
     crisp = crisp_lighting(world.record, surfaces, every, first, refine=False)
     signals = _signals(soft_lighting(world.record, surfaces, every, first), 1.0)
-    soft = _lightings(Smoother(surfaces, view.width, view.height)(signals, SURVEY_PASSES))
-    return compose(responses, crisp, soft), (responses["finish"] > 0) & (responses["finish"] & 1 == 1)
+    soft = _lightings(Smoother(surfaces, raster.width, raster.height)(signals, SURVEY_PASSES))
+    return compose(shadings, crisp, soft), (shadings["finish"] > 0) & (shadings["finish"] & 1 == 1)
 
 
 def _signals(lightings: Lightings, variances: NDArray[np.float32] | float) -> Signals:
@@ -141,7 +161,7 @@ def _surveyed(paths: Lightings, smooth: Smoother) -> Signals:
     moments[..., 0] = levels = _brightness(paths.reshape(-1, 2, 3))
     moments[..., 1] = levels * levels
     mean, square, _, alone = smooth(moments, SURVEY_PASSES).reshape(-1, 2, 4).transpose(2, 0, 1)
-    variances = np.maximum(square - mean * mean, FREAK_SHARE * (levels - mean) ** 2)
+    variances = np.maximum(square - mean * mean, (levels - mean) ** 2)
     return _signals(paths, variances + alone * (UNKNOWN_NOISE * (mean + DIM_RADIANCE)) ** 2)
 
 
@@ -153,7 +173,10 @@ def _add_paths(signals: Any, points: Any, counts: Any, paths: Any) -> None:
         point, start, end = points[slot], end, end + counts[slot]
         share = 1 / (counts[slot] + 1)
         for lobe in range(2):
-            total = square = 0.0
+            total = 0.0
+            for channel in range(3):
+                total += BRIGHTNESS[channel] * signals[point, 4 * lobe + channel]
+            square = total * total
             for path in range(start, end):
                 level = 0.0
                 for channel in range(3):
@@ -162,32 +185,39 @@ def _add_paths(signals: Any, points: Any, counts: Any, paths: Any) -> None:
                 total, square = total + level, square + level * level
             for channel in range(3):
                 signals[point, 4 * lobe + channel] *= share
-            own = square * share - (total * share) ** 2 if counts[slot] > 2 else 0.0
+            own = (square - total * total * share) / counts[slot]
             signals[point, 4 * lobe + 3] = max(signals[point, 4 * lobe + 3], own) * share
 
 
 def _paths_needed(
-    responses: np.ndarray, radiance: NDArray[np.float32], smoothed: NDArray[np.float32]
+    shadings: np.ndarray, radiance: NDArray[np.float32], smoothed: Signals, noise_levels: float
 ) -> NDArray[np.int32]:
-    left = (
-        _brightness(responses["diffuse"]) ** 2 * smoothed[:, 3] + _brightness(responses["gloss"]) ** 2 * smoothed[:, 7]
-    )
+    left = _brightness(shadings["diffuse"]) ** 2 * smoothed[:, 3] + _brightness(shadings["gloss"]) ** 2 * smoothed[:, 7]
     level = _brightness(radiance)
-    slope = 120 / (np.sqrt(level + 0.02) * (1 + level * level))
-    return np.clip(left * (slope / NOISE_LEVELS) ** 2 + 0.5, 1, MAX_PATHS).astype(np.int32)
+    slope = 120 / (np.sqrt(level + 0.02) * (1 + level * level))  # Roughly the tone curve's, in levels.
+    return np.clip(left * (slope / noise_levels) ** 2 + 0.5, 1, MAX_PATHS).astype(np.int32)
 
 
 @kernel
 def _interpolate(
-    grid: Any, shape: Any, rays: Any, surfaces: Any, responses: Any, crisp: Any, soft: Any, fits: Any
+    world: Any,
+    sharing: int,
+    grid: Any,
+    shape: Any,
+    rays: Any,
+    surfaces: Any,
+    shadings: Any,
+    crisp: Any,
+    soft: Any,
+    fits: Any,
 ) -> None:
     width, height, pitch = shape
     for first in range(0, len(rays), COUNT):
         index = run_from(first, len(rays))
-        ray, surface, response = read_ray(rays, index), read_surface(surfaces, index), read_response(responses, index)
+        ray, surface, shading = read_ray(rays, index), read_surface(surfaces, index), read_shading(shadings, index)
         x, y, footprint = ray.x * (1 / pitch) - 0.5, ray.y * (1 / pitch) - 0.5, surface.footprint * pitch
         left, top = floor(x), floor(y)
-        weights = level = square = as_floats(0.0)
+        weights = level = square = openness = openness_square = as_floats(0.0)
         crisp_diffuse = crisp_gloss = soft_diffuse = soft_gloss = grey(weights)
         for corner in range(4):
             column, row = left + corner % 2, top + corner // 2
@@ -204,16 +234,26 @@ def _interpolate(
             )
             crisp_diffuse, crisp_gloss = crisp_diffuse + one.diffuse * weight, crisp_gloss + one.gloss * weight
             soft_diffuse, soft_gloss = soft_diffuse + other.diffuse * weight, soft_gloss + other.gloss * weight
-            shown = brightness(response.diffuse * one.diffuse + response.gloss * one.gloss)
+            shown = brightness(shading.diffuse * one.diffuse + shading.gloss * one.gloss)
             weights, level, square = weights + weight, level + shown * weight, square + shown * shown * weight
+            there = read_contact(grid[3], at).openness
+            openness, openness_square = openness + there * weight, openness_square + there * there * weight
         share = 1.0 / (weights + 1e-12)
+        openness *= share
+        uneven = openness_square * share - openness * openness > EVEN_OPENNESS**2
+        feels = (surface.kind != NO_KIND) & (uneven | (weights < TRUSTED_LIKENESS))
+        if some(feels):
+            own = openness_of(world, surface, surface.footprint, index & sharing - 1, sharing, feels)
+            openness = where(feels, own, openness)
+        soft_diffuse *= shade_of(surface, openness)
         level, soft_level = (
             level * share,
-            brightness(response.diffuse * soft_diffuse + response.gloss * soft_gloss) * share,
+            brightness(shading.diffuse * soft_diffuse + shading.gloss * soft_gloss) * share,
         )
         doubt = sqrt(maximum(square * share - level * level, 0.0)) / (
-            level + soft_level + brightness(response.glow) + 0.02
+            level + soft_level + brightness(shading.glow) + 0.02
         )
+        weights = where(surface.metallic & (weights < METAL_LIKENESS), 0.0, weights)
         write_lighting(crisp, index, Lighting(crisp_diffuse * share, crisp_gloss * share))
         write_lighting(soft, index, Lighting(soft_diffuse * share, soft_gloss * share))
         _write_fit(fits, index, Fit(where(surface.kind == NO_KIND, 1.0, weights), doubt))

@@ -22,7 +22,7 @@ from ocdgen.backends.builtin.tracing.lanes import (
     split,
     where,
 )
-from ocdgen.backends.builtin.tracing.native import Record, compiled
+from ocdgen.backends.builtin.tracing.native import Struct, compiled
 from ocdgen.backends.builtin.tracing.rays import FAR, Ray, trace
 from ocdgen.backends.builtin.tracing.vectors import brightness, fraction, grey
 
@@ -51,13 +51,13 @@ class Start(NamedTuple):
 
 
 @compiled
-def light_along(world: Record, first: Ray, start: Start, active: Flags, fast: Flags) -> Triples:
+def light_along(world: Struct, first: Ray, start: Start, active: Flags, fast: Flags) -> Triples:
     """One estimate of the radiance that arrives along a ray.
 
     A `fast` path leaves a surface, and ends in the light cache after its first long, rough bounce. Any other leaves
     the camera, and runs to its end.
     """
-    cached, no = some(fast), as_flags(False)
+    cached, no, zero = some(fast), as_flags(False), as_floats(0.0)
     total, carried, ray = grey(as_floats(0.0)), grey(as_floats(1.0)), first
     glossy, sharp, density, by_target = start.glossy, start.sharp, start.density, start.meets_target
     scattered, behind_glass, only_glass = fast & ~glossy, no, ~fast
@@ -71,7 +71,7 @@ def light_along(world: Record, first: Ray, start: Start, active: Flags, fast: Fl
             lamps = lamps_along(world, ray, density, fast & (scattered | (length == 0)))
             total += where(shines, capped(carried * lamps, start.weight), 0.0)
         active &= ray.distance < FAR
-        surface = surface_at(world, ray, where(fast, where(sharp, 0.01, COARSE), 0.0), behind_glass)
+        surface = surface_at(world, ray, where(fast, where(sharp, 0.01, COARSE), 0.0), 1.0, behind_glass)
         total += where(active & ~scattered, carried * surface.color * surface.emission, 0.0)
         if cached:
             near = (ray.on_target | (ray.distance < SHORT_BOUNCE_M)) & (length < MAX_SHORT_BOUNCES)
@@ -84,7 +84,7 @@ def light_along(world: Record, first: Ray, start: Start, active: Flags, fast: Fl
         random = draw(world, start.key, start.sample, as_ints(length + cached))
         by_target = meets_target(world, surface) & (start.meets_target | ~fast)
         (diffuse, gloss), opaque = lobes(surface), active & ~surface.glass
-        on_base, on_gloss = sampled_light(world, surface, random, opaque, by_target, ~fast & (length == 0), no)
+        on_base, on_gloss = sampled_light(world, surface, random, opaque, by_target, ~fast & (length == 0), zero)
         total += where(opaque, capped(carried * (diffuse * on_base + on_gloss), start.weight), 0.0)
 
         share = brightness(gloss) * maximum(2.5 - 2.5 * surface.roughness, 1.0)

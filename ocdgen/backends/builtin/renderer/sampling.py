@@ -7,8 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ocdgen.backends.builtin.tracing.lanes import Floats, Ints, as_ints, some, where
-from ocdgen.backends.builtin.tracing.native import Record, compiled, inlined
-from ocdgen.backends.builtin.tracing.rows import Table
+from ocdgen.backends.builtin.tracing.native import Struct, compiled, inlined
+from ocdgen.backends.builtin.tracing.rows import RowFormat
 from ocdgen.backends.builtin.tracing.vectors import fraction, scramble
 from ocdgen.seeding import stream
 
@@ -29,7 +29,7 @@ class Draw(NamedTuple):
     survival: Floats
 
 
-_read_draw = Table(Draw).read
+_read_draw = RowFormat(Draw).read
 
 
 @cache
@@ -64,7 +64,7 @@ def _halves(bits: Ints) -> tuple[Floats, Floats]:
 
 
 @compiled
-def draw(world: Record, key: Ints, sample: Ints, bounce: Ints) -> Draw:
+def draw(world: Struct, key: Ints, sample: Ints, bounce: Ints) -> Draw:
     """`bounce` is the same in every lane."""
     if some(bounce > 1):
         bits = scramble(scramble(key) + sample * 0x9E3779B9 + bounce * 0x632BE59B)

@@ -26,6 +26,8 @@ MARGIN = 2 * COUNT
 """Columns on either side of a plane, which the widest step may read."""
 NORMAL_TOLERANCE = 0.06
 """One minus the cosine between normals whose light counts for about a third."""
+GLOSS_TURNING = 2.0
+"""A reflection changes faster with the normal, so for the gloss a turn counts this many times more."""
 PLANE_TOLERANCE = 0.5
 """In footprints, for a neighbour's distance from a surface's plane."""
 PLANE_SLOPE = 0.04
@@ -105,7 +107,14 @@ def _pass(guides: Any, source: Any, result: Any, width: int, step: int, strictne
                     tap = 0.25 if down and right else 0.5
                     one = _added(one, first, first_noise, here + shift, plane, unlike, tap, strictness)
                     other = _added(
-                        other, second, second_noise, here + shift + 4 * plane, plane, unlike, tap, strictness
+                        other,
+                        second,
+                        second_noise,
+                        here + shift + 4 * plane,
+                        plane,
+                        unlike + GLOSS_TURNING * turned,
+                        tap,
+                        strictness,
                     )
             _store(address_of(result) + at, plane, one)
             _store(address_of(result) + at + 4 * plane, plane, other)

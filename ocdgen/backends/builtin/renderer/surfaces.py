@@ -19,9 +19,9 @@ from ocdgen.backends.builtin.tracing.lanes import (
     triple,
     where,
 )
-from ocdgen.backends.builtin.tracing.native import Record, compiled, inlined
+from ocdgen.backends.builtin.tracing.native import Struct, compiled, inlined
 from ocdgen.backends.builtin.tracing.rays import FAR, Ray, from_target, untraced
-from ocdgen.backends.builtin.tracing.rows import Table, addresses, pick
+from ocdgen.backends.builtin.tracing.rows import RowFormat, addresses, pick
 from ocdgen.backends.builtin.tracing.vectors import fraction, grey, normalized, saturated
 
 COAT_REFLECTANCE = 0.04
@@ -59,7 +59,7 @@ class Surface(NamedTuple):
     """Of the ray's pixel."""
 
 
-SURFACES = Table(Surface)
+SURFACES = RowFormat(Surface)
 read_surface, write_surface = SURFACES.read, SURFACES.write
 
 
@@ -99,8 +99,8 @@ def _either(ray: Ray, target: int, room: int) -> Any:
 
 
 @compiled
-def surface_at(world: Record, ray: Ray, footprint: Floats, behind_glass: Flags) -> Surface:
-    """Of a traced ray. For a miss, only `kind` means anything."""
+def surface_at(world: Struct, ray: Ray, footprint: Floats, blur: float, behind_glass: Flags) -> Surface:
+    """Of a traced ray, with textures averaged over `blur` footprints. For a miss, only `kind` means anything."""
     target, room, index = world.target_looks, world.room_looks, ray.triangle
     triangle = read_triangle(_either(ray, target.triangles, room.triangles), index)
     paints = _either(ray, target.paints, room.paints)
@@ -121,7 +121,7 @@ def surface_at(world: Record, ray: Ray, footprint: Floats, behind_glass: Flags) 
         weights = triple(first, ray.u, ray.v)
         width_m = footprint / (sqrt(abs(slant) + 1e-3) * where(ray.on_target, world.layout.target_scale, 1.0))
         u, v, texels = dot(triangle.u, weights), dot(triangle.v, weights), _either(ray, target.texels, room.texels)
-        texture = _texture(texels, finish, u, v, width_m * triangle.uv_per_m, textured)
+        texture = _texture(texels, finish, u, v, blur * width_m * triangle.uv_per_m, textured)
         color = where(textured, finish.color * texture, color)
     if some(finish.tinted):
         tint = _unpacked(pick(paints, 4 * index)) * first + _unpacked(pick(paints, 4 * index + 1)) * ray.u

@@ -15,7 +15,7 @@ from ocdgen.backends.builtin.renderer.light_cache import build_light_cache
 from ocdgen.backends.builtin.renderer.sampling import noise_table
 from ocdgen.backends.builtin.tracing import queries
 from ocdgen.backends.builtin.tracing.bodies import Body, Layout, lay_out
-from ocdgen.backends.builtin.tracing.native import Record, new_record
+from ocdgen.backends.builtin.tracing.native import Struct, new_record
 from ocdgen.srgb import BYTE_TO_LINEAR, to_linear
 
 MAX_REFLECTANCE = 0.9
@@ -36,7 +36,7 @@ class Looks:
         finishes, texels = _finish_table(list(numbers))
         self._tables = _triangle_table(body.model), _paint_table(body.model, by_part), finishes, texels
 
-    def describe(self, record: Record) -> None:
+    def describe(self, record: Struct) -> None:
         """Fill a `LOOKS` record."""
         for field, table in zip(record.dtype.names, self._tables, strict=True):
             record[field] = table.ctypes.data
@@ -79,7 +79,7 @@ class LitRoom:
 class World:
     """A `WORLD` record, together with the owners of the memory that it points to."""
 
-    record: Record
+    record: Struct
     layout: Layout
     owners: tuple[object, ...]
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from ocdgen.backends.builtin.kit import Model, Part
 from ocdgen.backends.builtin.tracing import embree
-from ocdgen.backends.builtin.tracing.native import Record, new_record
+from ocdgen.backends.builtin.tracing.native import Struct, new_record
 from ocdgen.scene import Placement
 
 MAX_LAYERS = 32
@@ -55,7 +55,7 @@ class Body:
         parts = self.model.parts
         self.model_of_triangle = np.repeat([owners[part] for part in parts], [len(part.faces) for part in parts])
 
-    def describe(self, record: Record, hidden: frozenset[str] = frozenset()) -> None:
+    def describe(self, record: Struct, hidden: frozenset[str] = frozenset()) -> None:
         """Fill a `BODY` record, leaving out what shows any of the `hidden` classes."""
         shown = [(bit, glass) for bit, (classes, glass) in enumerate(self._layers) if not classes & hidden]
         record["bvh"] = self._bvh.handle
@@ -68,7 +68,7 @@ class Body:
 class Layout:
     """A `LAYOUT` record, together with the bodies that it points to."""
 
-    record: Record
+    record: Struct
     room: Body
     target: Body | None
 

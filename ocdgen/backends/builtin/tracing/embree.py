@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ocdgen.backends.builtin.tracing.lanes import COUNT, Flags, Floats, Ints, Triples, where
-from ocdgen.backends.builtin.tracing.native import Record, address_of, call_c, declare, inlined, on_stack
+from ocdgen.backends.builtin.tracing.native import Struct, address_of, call_c, declare, inlined, on_stack
 from ocdgen.backends.builtin.tracing.rows import load_floats, load_ints, load_triples, store
 from ocdgen.errors import OcdError
 from ocdgen.scene import Array
@@ -98,7 +98,7 @@ class Bvh:
 
 
 @inlined
-def aim(packet: Record, origin: Triples, direction: Triples, far: Floats, mask: Ints, active: Flags) -> None:
+def aim(packet: Struct, origin: Triples, direction: Triples, far: Floats, mask: Ints, active: Flags) -> None:
     store(address_of(packet.origin), where(active, origin, 0.0))
     # In a coherent packet, a ray with a component of exactly zero can miss everything.
     store(address_of(packet.direction), where(active, direction, 1.0) + 1e-12)
@@ -113,7 +113,7 @@ def aim(packet: Record, origin: Triples, direction: Triples, far: Floats, mask: 
 
 
 @inlined
-def query(function: int, bvh: int, packet: Record, coherent: bool) -> None:
+def query(function: int, bvh: int, packet: Struct, coherent: bool) -> None:
     """Run the function at one of the `query_addresses` on a packet."""
     arguments = _new_arguments()
     arguments.flags, arguments.features = _COHERENT if coherent else 0, 0xFFFFFFFF
@@ -123,7 +123,7 @@ def query(function: int, bvh: int, packet: Record, coherent: bool) -> None:
 
 
 @inlined
-def hits(packet: Record) -> tuple[Ints, Ints, Floats, Floats, Floats, Triples]:
+def hits(packet: Struct) -> tuple[Ints, Ints, Floats, Floats, Floats, Triples]:
     """After `intersect`: the mesh (negative for a miss), its face, the distance, u, v and the normal."""
     return (
         load_ints(address_of(packet.mesh)),
@@ -136,6 +136,6 @@ def hits(packet: Record) -> tuple[Ints, Ints, Floats, Floats, Floats, Triples]:
 
 
 @inlined
-def blocked(packet: Record) -> Flags:
+def blocked(packet: Struct) -> Flags:
     """After `occluded`."""
     return load_floats(address_of(packet.far)) < 0.0

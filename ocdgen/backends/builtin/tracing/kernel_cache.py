@@ -8,21 +8,22 @@ import hashlib
 import pickle
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import suppress
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
+import click
 import numba
 import numpy as np
 from numba.core import serialize
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 
-from ocdgen.files import cache_folder, write_atomic
+from ocdgen.backends.builtin.checked_files import read_checked, write_checked
+from ocdgen.files import cache_folder
 
 SUFFIX = ".kernel"
-_CHECKSUM_BYTES = hashlib.sha256().digest_size
+COMPILING_NOTICE = "Compiling the renderer for this machine. It takes about half a minute, and is kept for next time."
 
 
 def kernel_folder() -> Path:
@@ -32,20 +33,24 @@ def kernel_folder() -> Path:
 class KernelCache(NullCache):
     """Stands in for a Numba dispatcher's cache."""
 
+    announces = False
+    """Whether the next kernel that has to be compiled says so."""
+
     def __init__(self, function: Callable[..., Any], options: object) -> None:
         self._function, self._options, self._folder = function, options, kernel_folder()
 
     def load_overload(self, signature: Any, context: Any) -> CompileResult | None:
         context.refresh()
-        content = _read_whole(self._path(signature, context.codegen()))
+        content = read_checked(self._path(signature, context.codegen()))
+        if not content and KernelCache.announces:
+            KernelCache.announces = False
+            click.echo(COMPILING_NOTICE, err=True)
         return CompileResult._rebuild(context, *pickle.loads(content)) if content else None
 
     def save_overload(self, signature: Any, compiled: CompileResult) -> None:
         if compiled.library.has_dynamic_globals:
             raise TypeError(f"{self._function.__name__} holds an address, so it would not work in another process")
-        content = serialize.dumps(compiled._reduce())
-        with suppress(OSError):  # With nowhere to write, each process compiles for itself.
-            write_atomic(self._path(signature, compiled.codegen), hashlib.sha256(content).digest() + content)
+        write_checked(self._path(signature, compiled.codegen), serialize.dumps(compiled._reduce()))
 
     def _path(self, signature: Any, codegen: Any) -> Path:
         machine = sys.implementation.cache_tag, numba.__version__, codegen.magic_tuple()
@@ -60,18 +65,8 @@ def describe_kernels() -> str:
     files = list(kernel_folder().glob(f"*{SUFFIX}"))
     if not files:
         return "none compiled yet; the first image compiles them"
-    damaged = sum(_read_whole(path) is None for path in files)
+    damaged = sum(read_checked(path) is None for path in files)
     return f"{len(files) - damaged} compiled" + (f", and {damaged} damaged, to be compiled again" if damaged else "")
-
-
-def _read_whole(path: Path) -> bytes | None:
-    """A stored kernel, unless it is missing or damaged."""
-    with suppress(OSError):
-        stored = path.read_bytes()
-        checksum, content = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
-        if hashlib.sha256(content).digest() == checksum:
-            return content
-    return None
 
 
 def _parts(value: Any, seen: set[FunctionType]) -> Iterator[Any]:

@@ -19,17 +19,17 @@ from ocdgen.backends.builtin.tracing import lanes
 from ocdgen.backends.builtin.tracing.kernel_cache import KernelCache
 
 F = TypeVar("F", bound=Callable[..., Any])
-Record = Any
+Struct = Any
 """A structured NumPy scalar. Kernels read its fields as attributes, and Python by name."""
 
-_OPTIONS = {"fastmath": {"contract", "arcp", "nsz", "afn"}, "error_model": "numpy", "_nrt": False}
+_OPTIONS = {"fastmath": {"contract", "arcp", "nsz", "afn"}, "error_model": "numpy"}
 _LANES_SOURCE = inspect.getsource(lanes)
 """No kernel names the operators that it uses, so its cache would miss a change to them."""
 _INTERNAL = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 
 def compiled(function: F) -> F:
-    """A function for kernels to call. It cannot allocate, and Python cannot call it."""
+    """A function for kernels to call. Python cannot call it."""
     return numba.njit(**_OPTIONS, **_INTERNAL)(function)
 
 
@@ -52,12 +52,12 @@ def declare(library: ctypes.CDLL, **functions: tuple[Any, list[Any]]) -> None:
         function.restype, function.argtypes = result, arguments
 
 
-def new_record(dtype: np.dtype[Any]) -> Record:
+def new_record(dtype: np.dtype[Any]) -> Struct:
     """A zeroed record that Python can fill and kernels can read."""
     return np.zeros(1, dtype)[0]
 
 
-def on_stack(dtype: np.dtype[Any]) -> Callable[[], Record]:
+def on_stack(dtype: np.dtype[Any]) -> Callable[[], Struct]:
     """For kernels: a function that gives an unfilled record, valid until its caller returns."""
     record = numba.from_dtype(dtype)
 

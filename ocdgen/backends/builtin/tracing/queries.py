@@ -8,17 +8,17 @@ from numpy.typing import ArrayLike, NDArray
 from ocdgen.backends.builtin.kit.model import unit
 from ocdgen.backends.builtin.tracing.bodies import Layout
 from ocdgen.backends.builtin.tracing.lanes import COUNT, as_flags
-from ocdgen.backends.builtin.tracing.native import Record, kernel
+from ocdgen.backends.builtin.tracing.native import Struct, kernel
+from ocdgen.backends.builtin.tracing.rasters import PixelBox, Raster
 from ocdgen.backends.builtin.tracing.rays import FAR, RAYS, read_ray, trace, write_ray
 from ocdgen.backends.builtin.tracing.rows import run_from
-from ocdgen.backends.builtin.tracing.views import Box, View
 from ocdgen.scene import Array, Camera, Resolution
 
 NOTHING_ID, TARGET_ID, FIRST_PIECE_ID = 0, 1, 2
 
 
 @kernel
-def _trace_all(layout: Record, rays: Any, to_room: bool, to_target: bool) -> None:
+def _trace_all(layout: Struct, rays: Any, to_room: bool, to_target: bool) -> None:
     for first in range(0, len(rays), COUNT):
         index = run_from(first, len(rays))
         hit = trace(layout, read_ray(rays, index), as_flags(to_room), as_flags(to_target), as_flags(True))
@@ -89,12 +89,12 @@ def instance_ids(layout: Layout, rays: np.ndarray) -> NDArray[np.uint16]:
 
 
 def first_hits(
-    layout: Layout, camera: Camera, resolution: Resolution, box: Box | None = None
+    layout: Layout, camera: Camera, resolution: Resolution, box: PixelBox | None = None
 ) -> tuple[NDArray[np.float32], NDArray[np.uint16]]:
     """For each pixel, or each in `box`: metres along the view axis, or 0 for a miss; and `instance_ids`."""
-    view, forward, depths, ids = View.of(camera, resolution), camera.axes()[2].astype(np.float32), [], []
-    for pixels in view.batches(box):
-        rays = traced(layout, view.rays(pixels))
+    raster, forward, depths, ids = Raster.of(camera, resolution), camera.axes()[2].astype(np.float32), [], []
+    for pixels in raster.batches(box):
+        rays = traced(layout, raster.rays(pixels))
         ids.append(instance_ids(layout, rays))
         depths.append(rays["distance"] * np.einsum("ij,j", rays["direction"], forward) * (ids[-1] != NOTHING_ID))
     width = box[2] if box else resolution[0]

@@ -19,8 +19,8 @@ from ocdgen.backends.builtin.tracing.lanes import (
     triple,
     where,
 )
-from ocdgen.backends.builtin.tracing.native import Record, compiled, inlined
-from ocdgen.backends.builtin.tracing.rows import Table, pick
+from ocdgen.backends.builtin.tracing.native import Struct, compiled, inlined
+from ocdgen.backends.builtin.tracing.rows import RowFormat, pick
 from ocdgen.backends.builtin.tracing.vectors import grey, spread
 
 FAR = 1e4
@@ -44,25 +44,25 @@ class Ray(NamedTuple):
     y: Floats
 
 
-RAYS = Table(Ray)
+RAYS = RowFormat(Ray)
 read_ray, write_ray = RAYS.read, RAYS.write
 
 
 @inlined
-def from_target(layout: Record, a: Triples) -> Triples:
+def from_target(layout: Struct, a: Triples) -> Triples:
     """Turn a direction from the target's frame to the room's."""
     (x, y, z), cos, sin = split(a), layout.target_cos, layout.target_sin
     return triple(x * cos + z * sin, y, z * cos - x * sin)
 
 
 @inlined
-def _to_target(layout: Record, a: Triples) -> Triples:
+def _to_target(layout: Struct, a: Triples) -> Triples:
     (x, y, z), cos, sin = split(a), layout.target_cos, layout.target_sin
     return triple(x * cos - z * sin, y, z * cos + x * sin) * (1 / layout.target_scale)
 
 
 @inlined
-def _nears_target(layout: Record, offset: Triples, direction: Triples, far: Floats) -> Flags:
+def _nears_target(layout: Struct, offset: Triples, direction: Triples, far: Floats) -> Flags:
     """Whether a ray that starts at `offset` from the target's centre enters its bounding sphere."""
     nearest = offset + direction * minimum(maximum(-dot(offset, direction), 0.0), far)
     return dot(nearest, nearest) < layout.target_radius**2
@@ -80,7 +80,7 @@ def through_pixel(ray: Ray, x: Floats, y: Floats) -> Ray:
 
 
 @compiled
-def trace(layout: Record, ray: Ray, to_room: Flags, to_target: Flags, together: Flags) -> Ray:
+def trace(layout: Struct, ray: Ray, to_room: Flags, to_target: Flags, together: Flags) -> Ray:
     """Fill in the nearest hit along a unit direction. Rays that run `together` are traced several times as fast."""
     packet, coherent, offset = embree.new_packet(), some(together), ray.origin - spread(layout.target_center)
     for on_target in (False, True):
@@ -101,7 +101,7 @@ def trace(layout: Record, ray: Ray, to_room: Flags, to_target: Flags, together: 
 
 @compiled
 def unshadowed(
-    layout: Record,
+    layout: Struct,
     origin: Triples,
     direction: Triples,
     far: Floats,

@@ -23,7 +23,7 @@ from ocdgen.backends.builtin.tracing.lanes import (
 )
 from ocdgen.backends.builtin.tracing.native import inlined
 
-Row = TypeVar("Row")
+Fields = TypeVar("Fields")
 WORD_BYTES = 4
 RUN_BYTES = COUNT * WORD_BYTES
 _QUAD = COUNT // 2
@@ -107,14 +107,14 @@ def _transposed(builder: Any, vectors: list[Any]) -> list[Any]:
     return [mixed(*pair, i, i + 1, i + COUNT, i + 1 + COUNT) for pair in (low, high) for i in (0, 2)]
 
 
-class Table(Generic[Row]):
+class RowFormat(Generic[Fields]):
     """The layout of an array whose rows have the fields of a named tuple of lanes.
 
     In kernels, `read(table, indices)` gives such a tuple, and `write(table, indices, row)` stores one. A table is an
     array or its address. Numba finds these only as globals of their own.
     """
 
-    def __init__(self, row_class: type[Row]) -> None:
+    def __init__(self, row_class: type[Fields]) -> None:
         fields = {name: hint.__metadata__[0] for name, hint in get_type_hints(row_class, include_extras=True).items()}
         self.dtype = np.dtype([(name, _FORMATS[lanes]) for name, lanes in fields.items()])
         kinds, row_bytes = tuple(fields.values()), self.dtype.itemsize

@@ -10,11 +10,11 @@ from numpy.typing import NDArray
 from ocdgen.backends.builtin.tracing.lanes import COUNT, Floats, as_ints
 from ocdgen.backends.builtin.tracing.native import kernel
 from ocdgen.backends.builtin.tracing.rays import RAYS, through_pixel, untraced, write_ray
-from ocdgen.backends.builtin.tracing.rows import Table, pick, run_from
+from ocdgen.backends.builtin.tracing.rows import RowFormat, pick, run_from
 from ocdgen.backends.builtin.tracing.vectors import normalized, spread
 from ocdgen.scene import Array, Camera, Resolution
 
-Box = tuple[int, int, int, int]
+PixelBox = tuple[int, int, int, int]
 """Left, top, width and height."""
 Indices = NDArray[np.int32]
 
@@ -28,11 +28,11 @@ class _Offset(NamedTuple):
     y: Floats
 
 
-_read_offset = Table(_Offset).read
+_read_offset = RowFormat(_Offset).read
 
 
 @dataclass(frozen=True)
-class View:
+class Raster:
     """A grid of pixels, which are numbered row by row."""
 
     width: int
@@ -42,29 +42,29 @@ class View:
     pixel_angle: float
 
     @classmethod
-    def of(cls, camera: Camera, resolution: Resolution) -> "View":
+    def of(cls, camera: Camera, resolution: Resolution) -> "Raster":
         (right, down, forward), angle = camera.axes(), 1 / camera.focal_px(resolution)
         corner = forward - (right * resolution[0] + down * resolution[1]) * (angle / 2)
         return cls(*resolution, np.array([camera.position, corner, right * angle, down * angle]), angle)
 
-    def window(self, box: Box) -> "View":
+    def window(self, box: PixelBox) -> "Raster":
         frame = self.frame.copy()
         frame[1] += box[0] * frame[2] + box[1] * frame[3]
         return replace(self, width=box[2], height=box[3], frame=frame)
 
-    def spanning(self, low: Array, high: Array, side: int) -> "View":
+    def spanning(self, low: Array, high: Array, side: int) -> "Raster":
         """`side` by `side` pixels, between two corners that need not be whole pixels."""
         frame, steps = self.frame.copy(), (high - low) / side
         frame[1] += low @ frame[2:]
         frame[2:] *= steps[:, None]
-        return View(side, side, frame, self.pixel_angle * steps.max())
+        return Raster(side, side, frame, self.pixel_angle * steps.max())
 
-    def coarser(self, pitch: int) -> "View":
+    def coarser(self, pitch: int) -> "Raster":
         """With one pixel for each square of `pitch` by `pitch`."""
         frame = self.frame * np.array([[1], [1], [pitch], [pitch]])
-        return View(-(-self.width // pitch), -(-self.height // pitch), frame, self.pixel_angle * pitch)
+        return Raster(-(-self.width // pitch), -(-self.height // pitch), frame, self.pixel_angle * pitch)
 
-    def batches(self, box: Box | None = None) -> Iterator[Indices]:
+    def batches(self, box: PixelBox | None = None) -> Iterator[Indices]:
         """All its pixels, or those in `box`, some rows at a time."""
         left, top, width, height = box or (0, 0, self.width, self.height)
         columns, step = np.arange(left, left + width, dtype=np.int32), max(BATCH_RAYS // max(width, 1), 1)
