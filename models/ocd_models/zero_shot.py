@@ -1,6 +1,7 @@
 """Zero-shot recognition with SigLIP or CLIP, on the crop or on the image with its box marked."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Literal
 
@@ -62,6 +63,20 @@ def with_article(name: str) -> str:
     return f"an {name}" if name.lower().startswith(tuple("aeiou")) else f"a {name}"
 
 
+@contextmanager
+def quiet_transformers() -> Iterator[None]:
+    """Without transformers' warnings while a model loads. Missing weights, which matter, are the caller's to refuse."""
+    from transformers.utils import logging
+
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+
+
+@quiet_transformers()
 def _load(model: str | Path) -> tuple[Any, Any]:
     from transformers import AutoModel, AutoProcessor
 

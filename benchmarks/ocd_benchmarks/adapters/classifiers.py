@@ -9,7 +9,7 @@ from timm.data import ImageNetInfo, infer_imagenet_subset, resolve_model_data_co
 from timm.data.transforms import str_to_pil_interp
 from torch import Tensor, nn
 
-from ocd_benchmarks.adapters.interface import Reply
+from ocd_benchmarks.adapters.interface import ModelKind, Reply
 from ocd_benchmarks.adapters.names import is_hub_name
 from ocd_benchmarks.adapters.networks import Network, loading
 from ocd_benchmarks.devices import Hardware
@@ -23,7 +23,7 @@ from ocdgen.errors import OcdError
 class Classifier(Network):
     """Replies with the probabilities of those of its labels that are classes of the data."""
 
-    kind = "classifier"
+    kind: ModelKind = "classifier"
     default_view = "crop"
     batch_size = 8
 

@@ -1,13 +1,11 @@
 """Find out what kind of model a Hugging Face repository or folder holds, and load it."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import torch
 import transformers
 from transformers.models.auto import modeling_auto
-from transformers.utils import logging
 
 from ocd_benchmarks.adapters.classifiers import HubClassifier, TimmClassifier, ZeroShotClassifier, checked_labels
 from ocd_benchmarks.adapters.detectors import HubDetector
@@ -16,6 +14,7 @@ from ocd_benchmarks.adapters.networks import loading
 from ocd_benchmarks.adapters.vision_language import VisionLanguageModel
 from ocd_benchmarks.devices import Hardware
 from ocd_benchmarks.runs.targets import TargetSet
+from ocd_models.zero_shot import quiet_transformers
 from ocdgen.errors import OcdError, pick
 
 NO_REMOTE_CODE: dict[str, Any] = {"trust_remote_code": False}
@@ -32,7 +31,7 @@ def hub_adapter(
     processor: Mapping[str, Any] | None = None,
 ) -> Adapter:
     """The adapter that the model's configuration calls for. Code in the repository is never run."""
-    with loading(source), _quiet():
+    with loading(source), quiet_transformers():
         config = transformers.AutoConfig.from_pretrained(source, **NO_REMOTE_CODE)
         architecture, family = next(iter(config.architectures or ()), ""), config.model_type
         classifies, detects = "ForImageClassification" in architecture, _is_detector(architecture)
@@ -89,14 +88,3 @@ def _configure(image_processor: Any, settings: Mapping[str, Any] | None) -> None
 def _refuse(source: str, **options: Any) -> None:
     if given := [name for name, value in options.items() if value]:
         raise OcdError(f"--{given[0]} does not apply to {source}. Leave it out.")
-
-
-@contextmanager
-def _quiet() -> Iterator[None]:
-    """Without transformers' tables of tensors, since `_network` refuses what they would warn of."""
-    verbosity = logging.get_verbosity()
-    logging.set_verbosity_error()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(verbosity)

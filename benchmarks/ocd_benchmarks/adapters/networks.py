@@ -24,7 +24,7 @@ class Network(Adapter):
 
     def __init__(self, source: str, net: nn.Module, hardware: Hardware, settings: Any = None) -> None:
         weights = digest([net])
-        stored = (getattr(net, name, None) for name in ("config", "generation_config"))
+        stored = (getattr(net, name) for name in ("config", "generation_config") if hasattr(net, name))
         configs = [config.to_json_string() for config in stored if hasattr(config, "to_json_string")]
         facts = [weights, repr(net), configs, repr(settings), hardware.device.type, hardware.mixed_precision]
         self.identity = hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:16]

@@ -166,7 +166,10 @@ def _read(files: Sequence[Path], testing: Testing, test: TargetSet, labels: Sequ
         if test.format == "cut-and-paste" and any(guess.id.isdigit() for guess in own):
             sources = [part for path in as_paths(testing.data) for part, _ in annotation_files(path, testing.dataset)]
             source = _annotations_for(file, position, len(files), sources)
-            ids = {t.id.partition("-")[2]: t.id for t in cut_and_paste.cut_and_paste_targets(source).targets}
+            ids = {
+                t.id.partition("-")[2]: t.id
+                for t in load_test(replace(testing, data=source, dataset=test.format)).targets
+            }
             own = [replace(guess, id=ids.get(guess.id, guess.id)) for guess in own]
         guesses += own
     return guesses

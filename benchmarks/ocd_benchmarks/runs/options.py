@@ -9,7 +9,7 @@ from ocd_benchmarks.runs.views import VIEW_KINDS
 
 
 def _doses(context: click.Context, option: click.Parameter, texts: tuple[str, ...]) -> tuple[float, ...]:
-    return tuple(click.FLOAT.convert(part, option, context) for text in texts for part in text.split(","))
+    return tuple(click.FLOAT(part, option, context) for text in texts for part in text.split(","))
 
 
 def view_options(default: str, *, both: bool = False) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
