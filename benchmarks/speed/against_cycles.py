@@ -16,7 +16,6 @@ import time
 import venv
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -27,21 +26,15 @@ import psutil
 from cycles_export import export
 from picture_quality import detail_error, ssim
 from PIL import Image, ImageDraw, ImageFont
+from references import backend, box_ssim, reference_and_limit
 
 import ocdgen
-from ocdgen.backends.builtin.backend import BuiltinBackend
-from ocdgen.backends.builtin.renderer.frames import REFERENCE_SAMPLES, render_reference
+from ocdgen.backends.builtin.renderer.frames import REFERENCE_SAMPLES
 from ocdgen.backends.builtin.renderer.tone import to_display
-from ocdgen.backends.builtin.renderer.world import World
-from ocdgen.backends.builtin.tracing.bodies import lay_out
-from ocdgen.backends.builtin.tracing.queries import first_hits
-from ocdgen.dataset.encoding import encode_png
 from ocdgen.files import cache_folder
 from ocdgen.records import Row
 
 BPY = "bpy==4.5.*"
-BOX_MARGIN_PX = 12
-"""Drawn round a target's box, so that the denoiser meets no border in it."""
 
 Figures = dict[str, Any]
 
@@ -97,18 +90,6 @@ def varied(items: Sequence[ocdgen.Item], count: int) -> list[ocdgen.Item]:
     return chosen
 
 
-@cache
-def backend() -> BuiltinBackend:
-    return BuiltinBackend(ocdgen.load_config())
-
-
-def world_of(row: Row) -> World:
-    room = backend().prepared_room(row.apartment, row.scene.room)
-    target = backend().prepared_target(row.class_name, row.instance)
-    layout = lay_out(room.body, frozenset(row.scene.taken_out), target.body, row.scene.placement)
-    return room.lit.world(layout, target.looks)
-
-
 def run_cycles(python: Path, row: Row, folder: Path, threads: int) -> tuple[np.ndarray, list[float]]:
     """Its picture, through our tone curve, and its seconds on the clock and of CPU."""
     room = backend().prepared_room(row.apartment, row.scene.room)
@@ -116,27 +97,6 @@ def run_cycles(python: Path, row: Row, folder: Path, threads: int) -> tuple[np.n
     worker = Path(__file__).with_name("cycles_worker.py")
     subprocess.run([python, "-I", worker, str(threads), folder], check=True, stdout=subprocess.DEVNULL)
     return to_display(np.load(folder / f"{row.id}.npy")), json.loads((folder / "seconds.json").read_text())[row.id]
-
-
-def reference_and_limit(row: Row, paths: int) -> tuple[np.ndarray, float]:
-    """The converged picture, and the CPU seconds for its camera rays and PNG encoding alone."""
-    world, camera, resolution = world_of(row), row.scene.camera, (row.width, row.height)
-    image = render_reference(world, camera, resolution, paths)
-    for _ in range(2):  # The first round loads kernels.
-        started = time.process_time()
-        first_hits(world.layout, camera, resolution)
-        encode_png(image)
-    return image, time.process_time() - started
-
-
-def box_ssim(row: Row, picture: np.ndarray) -> float:
-    """Against a reference of the target's box alone."""
-    x, y, width, height = row.bbox
-    left, top = max(x - BOX_MARGIN_PX, 0), max(y - BOX_MARGIN_PX, 0)
-    ours = picture[top : y + height + BOX_MARGIN_PX, left : x + width + BOX_MARGIN_PX]
-    window = left, top, ours.shape[1], ours.shape[0]
-    reference = render_reference(world_of(row), row.scene.camera, (row.width, row.height), box=window)
-    return ssim(ours, reference, (x - left, y - top, width, height))
 
 
 def side_by_side(pictures: dict[str, np.ndarray], path: Path) -> None:
