@@ -15,8 +15,8 @@ def describe_dataset(dataset: Dataset) -> str:
     manifest = dataset.manifest
     lines = [f"Dataset in {dataset.folder} ({manifest.backend.name} backend)"]
     for split, counts in manifest.counts.items():
-        sets = f" in {counts['normal']:,} matched sets" if split == "test" else ""
-        lines.append(f"  {split}: {sum(counts.values()):,} images{sets}")
+        matched_sets = f" in {counts['normal']:,} matched sets" if split == "test" else ""
+        lines.append(f"  {split}: {sum(counts.values()):,} images{matched_sets}")
 
     bins = sum(map(Counter, manifest.size_bins.values()), Counter[str]())
     small = bins["small"] / max(bins.total(), 1)

@@ -20,7 +20,8 @@ _LEVEL = np.rint(np.arange(256) / 255 * STEPS).astype(np.uint16)
 
 def decode(pixels: Pixels) -> Colors:
     """To the nearest level, which is safe against rounding."""
-    return _LEVEL[pixels[..., 0]] << 6 | _LEVEL[pixels[..., 1]] << 3 | _LEVEL[pixels[..., 2]]
+    red, green, blue = (_LEVEL[pixels[..., channel]] for channel in range(3))
+    return (red << 6 | green << 3 | blue).astype(np.uint16, copy=False)
 
 
 class InstanceColors:

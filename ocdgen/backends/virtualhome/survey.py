@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TypeVar
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 from scipy.ndimage import binary_closing
 
 from ocdgen.backends.virtualhome.boxes import Boxes, Cuboid
@@ -197,7 +197,7 @@ def _surface(
     return LevelArea(support, box.low[::2], level)
 
 
-def _cells_under(load: Cuboid, furniture: Cuboid, pitch: ArrayLike) -> tuple[slice, slice]:
+def _cells_under(load: Cuboid, furniture: Cuboid, pitch: Array | float) -> tuple[slice, slice]:
     (left, near), (right, far) = ((np.array(load) - furniture.low)[:, ::2] // pitch).astype(int).clip(0)
     return slice(left, right + 1), slice(near, far + 1)
 
