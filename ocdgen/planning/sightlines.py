@@ -69,7 +69,8 @@ def outlines_behind(shot: Shot, resolution: Resolution) -> float:
     """The share of neighbouring rays, behind the target and close round it, that an outline passes between."""
     low, high = shot.extent(resolution)
     margin = CLUTTER_MARGIN * (high - low)
-    points, normals = _hits(shot, *np.linspace(low - margin, high + margin, 8).T, resolution)
+    columns, rows = np.linspace(low - margin, high + margin, 8).T
+    points, normals = _hits(shot, columns, rows, resolution)
     outlines = []
     for near, far in ((np.s_[:-1], np.s_[1:]), (np.s_[:, :-1], np.s_[:, 1:])):
         steps = points[far] - points[near]

@@ -53,7 +53,7 @@ def against_a_wall(draft: Draft, place: Place, home: Home, anchor: Thing | None,
     walled = np.flatnonzero((gaps < WALL_GAP_M) & long_side)
     require(len(walled) > 0, "not against a wall")
 
-    side = choose(rng, walled)
+    side: int = choose(rng, walled.tolist())
     yaw_deg = (support.yaw_deg + QUARTER_TURNS_DEG[side] + rng.uniform(-1, 1) * WALL_TURN_DEG) % 360
     (low, high), front, slack = draft.span(support, yaw_deg), fronts[side], WALL_GAP_M - gaps[side]
     low, high = (

@@ -19,7 +19,7 @@ SMALL_DVA, LARGE_MIN_DVA = (0.8, 1.85), 2.3
 """Clear of the 2° split, so that rounding cannot change the bin; under 1°, a doubled target is still small."""
 ROUNDING_PX, ROUNDING_FACTOR = 1.5, 1.1
 """How far above the least sizes allowed to aim."""
-ELEVATION_DEG, TRAINING_ELEVATION_DEG = (10, 36), (10, 50)
+ELEVATION_DEG, TRAINING_ELEVATION_DEG = (10.0, 36.0), (10.0, 50.0)
 FLAT_SHARE, FLAT_MIN_ELEVATION_DEG = 0.25, 18
 """A thing lower than this share of its length is only a line when seen at a grazing angle."""
 MAX_EYE_HEIGHT_M = 2.05

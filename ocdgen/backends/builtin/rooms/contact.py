@@ -47,7 +47,7 @@ def free_travel(model: Model, move: ArrayLike, obstacles: Iterable[PlacedMesh]) 
         return 1.0
     # Search trees are most of the cost, and only faces that meet head on can touch first.
     leading = model.faces[face_normals(model.vertices, model.faces) @ offset > 0]
-    corners, faces = near.reshape(-1, 3), np.arange(3 * len(near)).reshape(-1, 3)
+    corners, faces = near.reshape(-1, 3), np.arange(3 * len(near), dtype=np.int32).reshape(-1, 3)
     facing = faces[face_normals(corners, faces) @ offset < 0]
     if not len(facing):
         return 1.0

@@ -151,7 +151,8 @@ class Decorator:
             desk.put(decor.desk_lamp, left, -desk.depth, 30)
             desk.put(groups.papers(self.rng), left, 0.14, self.rng.uniform(-6, 6))
             desk.put_at_back(furniture.pen_holder, -1, 0.3)
-            desk.put_at_back(choose(self.rng, ("mug", self.pot_plant)), 1, 0.14)
+            extras: list[Wish] = ["mug", self.pot_plant]
+            desk.put_at_back(choose(self.rng, extras), 1, 0.14)
 
     def on_floor(self, group: Group, spot: Spot, across: float, ahead: float) -> None:
         """Leave something on the floor near a piece of furniture, if nothing is there."""
