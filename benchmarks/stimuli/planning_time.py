@@ -1,6 +1,6 @@
 """Build a dataset on one core, and say what share of the CPU time went to planning.
 
-    python benchmarks/stimuli/planning_time.py timed-dataset [--config lab.toml]
+    python benchmarks/stimuli/planning_time.py timed-dataset [--splits test]
 
 A timer samples the stack, so it needs Linux or macOS. Planning is the search for shots, with its glances. It leaves
 out furnishing and lighting rooms, which drawing needs anyway, and compiling kernels.
@@ -12,6 +12,7 @@ import traceback
 from collections import defaultdict
 from pathlib import Path
 from types import FrameType
+from typing import Any
 
 import click
 
@@ -39,7 +40,11 @@ def part_of(frame: FrameType | None) -> str:
 @click.command(help=__doc__)
 @click.argument("folder", type=click.Path(file_okay=False, path_type=Path))
 @click.option("--config", type=click.Path(exists=True, dir_okay=False, path_type=Path))
-def main(folder: Path, config: Path | None) -> None:
+@click.option("--splits", help="As for 'ocdgen build-dataset', like the next two.")
+@click.option("--classes")
+@click.option("--resolution")
+def main(folder: Path, config: Path | None, **options: str | None) -> None:
+    settings: dict[str, Any] = {key: value for key, value in options.items() if value}
     seconds: dict[str, float] = defaultdict(float)
     last = time.process_time()
 
@@ -51,7 +56,7 @@ def main(folder: Path, config: Path | None) -> None:
     previous = signal.signal(signal.SIGPROF, sample)
     signal.setitimer(signal.ITIMER_PROF, INTERVAL_S, INTERVAL_S)
     try:
-        ocdgen.build_dataset(folder, config, workers=1, progress=True)
+        ocdgen.build_dataset(folder, config, workers=1, progress=True, **settings)
     finally:
         signal.setitimer(signal.ITIMER_PROF, 0)
         signal.signal(signal.SIGPROF, previous)

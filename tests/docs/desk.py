@@ -54,6 +54,7 @@ TINY_OPTIONS = {
     r"benchmarks judge": "--model tiny-siglip --room-images 1",
     r"benchmarks embed .": "--backbone tiny-siglip",
     r"benchmarks run context-similarity .": "--epochs 1",
+    r"python .*planning_time.py": "--classes mug --resolution 128x96",
     r"python .*figures.py": "--count 2",
     r"python .*simulated.py": "--classes apple,book,mug --backbone tiny-siglip --trials 60 --epochs 1",
     r"python .*context_similarity.py": "--triplets 800 --stimuli 50 --dimensions 32 --rank 2",

@@ -39,7 +39,7 @@ def test_a_lift_should_be_seen_against_something_upright_and_plain():
         return [preference.unmet for preference in Gravity(0.25, main=True).unmet(shot, load_config())]
 
     low, steep = (0, 0.15, 0.9), (0, 0.6, 0.8)
-    posts = [kit.box(0.02, 0.5, 0.02).move(x, 0.75, 1.6) for x in (1.94, 2, 2.06)]
+    posts = [kit.box(0.04, 0.5, 0.04).move(x, 0.75, 1.6) for x in (1.95, 2.05)]
     assert missed(offset=low) == []
     assert missed(offset=steep) == ["seen against a level surface"]
     assert missed(*posts, offset=low) == ["seen against clutter"]
