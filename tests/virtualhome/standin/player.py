@@ -271,9 +271,12 @@ class Player:
 
     def _note_photo(self, camera, thing):
         points = thing.to_world(thing.model.triangles).reshape(-1, 3)
-        # From a little above, so that an object sunk into its support has a negative drop.
+        # From a little above, so that an object sunk into its support has a negative drop. Its upper points
+        # stay where they are, or one that is just under a cupboard would start inside it.
         within = np.concatenate([points + share * (points.mean(axis=0) - points) * (1, 0, 1) for share in (0, 0.5, 1)])
-        drop = self.house.trace(within + np.array([0, 0.02, 0]), [(0, -1, 0)], ignore=[thing])[0].min() - 0.02
+        highest = max(within[:, 1].max(), within[:, 1].min() + 0.02)
+        raised = np.minimum(highest - within[:, 1], 0.02)
+        drop = (self.house.trace(within + np.outer(raised, (0, 1, 0)), [(0, -1, 0)], ignore=[thing])[0] - raised).min()
         rise, sides = shapes.rotation_matrix(thing.rotation)[1], np.ptp(thing.model.collider * thing.scale, axis=0)
         upness = np.abs(rise[sides < 1.5 * sides.min()]).max() if thing.name in models.FLAT else rise @ thing.model.up
         others = sum(other.name == thing.name for other in self.house.things) - 1
