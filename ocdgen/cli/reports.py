@@ -30,7 +30,7 @@ def describe_dataset(dataset: Dataset) -> str:
         (most, top), (_, least) = sets.most_common()[0], sets.most_common()[-1]
         lines.append(f"  each scene is normal once and odd once; a class has {least} to {top} sets ({most} has most)")
     elif manifest.world_version > 1 and "test" in manifest.counts:
-        lines.append("  normal and misplaced targets are in different rooms; --preset swap balances that")
+        lines.append("  normal and misplaced targets have different scenes; --preset swap balances that")
     for split, names in manifest.left_out.items():
         lines.append(f"  left out of {split}: {', '.join(names)}")
     for kind, shared in manifest.split_overlap.items():

@@ -8,7 +8,7 @@ from ocdgen.config import control_names
 from ocdgen.dataset.coco import encode_rle
 from ocdgen.measures import MIN_SILHOUETTE_IOU, Pixels, measure, overlap, touches_frame
 from ocdgen.planning.condition import Condition
-from ocdgen.planning.evidence import ROUNDING, Evidence, Others
+from ocdgen.planning.evidence import ROUNDING, Evidence, Others, by_condition
 from ocdgen.planning.swap import SWAPPED
 from ocdgen.records import Row
 
@@ -45,7 +45,7 @@ def set_faults(images: Sequence[Evidence], whole: bool) -> Iterator[Fault]:
     """Unless the set should be `whole`, absent conditions are no fault."""
     if not images:
         return
-    others = {image.row.condition: image for image in images if not _is_further_dose(image)}
+    others = by_condition(images)
     if whole and (absent := [c.name for c in _conditions(images[0]) if c.required and c.name not in others]):
         yield images[0].row.set_id, f"the set lacks {', '.join(absent)}"
     for image in images:
@@ -59,8 +59,8 @@ def pair_faults(rows: Sequence[Row]) -> Iterator[Fault]:
     for row in rows:
         if row.pair_id:
             pairs[row.pair_id][row.condition].append(row)
-    for pair_id, by_condition in pairs.items():
-        at_home, swapped = ([_backdrop(row) for row in by_condition[name]] for name in ("normal", SWAPPED))
+    for pair_id, shown in pairs.items():
+        at_home, swapped = ([_backdrop(row) for row in shown[name]] for name in ("normal", SWAPPED))
         if len(at_home) != 2 or at_home != swapped[::-1]:
             yield pair_id, "its two sets do not share their scenes"
 
@@ -79,10 +79,6 @@ def _conditions(image: Evidence) -> list[Condition]:
     """A user's own condition may not be installed where the dataset is verified."""
     installed = tuple(name for name in image.config.controls if name in control_names())
     return conditions_for(image.config.model_copy(update={"controls": installed}), image.row.split)
-
-
-def _is_further_dose(image: Evidence) -> bool:
-    return image.row.condition == "gravity" and any(image.unless_lifted_by(image.config.main_lift_m))
 
 
 def _backdrop(row: Row) -> tuple[object, ...]:

@@ -1,7 +1,7 @@
 """A finished image, as the invariants of its condition see it: when it is built, and again in `verify`."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -62,3 +62,12 @@ class Evidence:
 
 Others = Mapping[str, Evidence]
 """The set's other images, by condition. Any may be missing, as in a folder of samples."""
+
+
+def by_condition(images: Iterable[Evidence]) -> Others:
+    """Of several lifts, `gravity` is the one that every set has."""
+    return {
+        image.row.condition: image
+        for image in images
+        if image.row.condition != "gravity" or not any(image.unless_lifted_by(image.config.main_lift_m))
+    }

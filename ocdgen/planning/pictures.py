@@ -10,7 +10,7 @@ from ocdgen.config import Config
 from ocdgen.measures import MIN_SILHOUETTE_IOU, Appearance, measure, overlap
 from ocdgen.planning.checks import check_appearance, check_frame
 from ocdgen.planning.condition import Condition
-from ocdgen.planning.evidence import Evidence
+from ocdgen.planning.evidence import Evidence, by_condition
 from ocdgen.planning.shots import Draft, Shot
 from ocdgen.records import CameraRecord, Row, file_fields
 from ocdgen.scene import WORLD_VERSION, Scene, Vector, vector
@@ -55,8 +55,7 @@ class Darkroom:
         check_appearance(shot, appearance, config, backend)
         picture = Picture(condition, shot, frame, self._row(condition, shot, frame, appearance, before))
         require(appearance.contrast >= config.min_contrast or not picture.row.has_target, "too faint")
-        others = {earlier.row.condition: self._evidence(earlier) for earlier in reversed(before)}
-        for fault in condition.invariants(self._evidence(picture), others):
+        for fault in condition.invariants(self._evidence(picture), by_condition(map(self._evidence, before))):
             raise Rejected(fault)
         return picture
 

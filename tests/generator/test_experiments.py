@@ -34,7 +34,8 @@ def dataset(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def shots(dataset):
-    return {item.row.id.removeprefix("test-apple-00000-"): item for item in next(dataset.sets())}
+    fullest = max(dataset.sets(), key=lambda matched: len(matched.items))
+    return {item.row.id.removeprefix(f"{fullest.id}-"): item for item in fullest}
 
 
 def pixels(item):

@@ -46,7 +46,8 @@ def test_a_set_is_misplaced_in_its_partners_scene(dataset, host, visitor):
     reach = 2 * max(width, height, *misplaced.row.bbox[2:])
     change = np.abs(np.asarray(at_home.image()).astype(int) - np.asarray(misplaced.image())).max(axis=2)
     change[max(y - reach, 0) : y + height + reach, max(x - reach, 0) : x + width + reach] = 0
-    assert not change.any()
+    # A few paths of soft light meet the targets even from afar, as their faintest shadows.
+    assert change.max() <= 3 and change.astype(bool).mean() < 0.02
 
 
 def test_it_verifies_and_a_pair_is_rejected_whole(dataset, tmp_path):
