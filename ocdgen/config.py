@@ -235,7 +235,7 @@ def control_names() -> tuple[str, ...]:
 
 def stored_config(values: Mapping[str, Any]) -> Config:
     """A dataset's settings, taken on trust. A key that it lacks has its default, and own meshes are not loaded."""
-    plain = {key: tuple(value) if isinstance(value, list) else value for key, value in values.items()}
+    plain: dict[str, Any] = {key: tuple(value) if isinstance(value, list) else value for key, value in values.items()}
     return Config.model_construct(**{key: value for key, value in plain.items() if not key.startswith("own_")})
 
 
@@ -287,6 +287,8 @@ def _with_known_keys(values: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     for written, value in values.items():
         key = pick("config key", written, [*Config.model_fields, *_SINGULAR_KEYS, "preset"])
         key = "own_classes" if key == "classes" and isinstance(value, Mapping) else _SINGULAR_KEYS.get(key, key)
+        if key == "own_classes" and key in known:
+            raise OcdError("There are both [classes.NAME] and [own_classes.NAME] tables. Write them all one way.")
         if key in known:
             raise OcdError(f"The setting {key!r} is given twice, once as {written!r}. Keep one.")
         known[key] = _TABLE_READERS[key](value, folder) if key in _TABLE_READERS else value

@@ -33,7 +33,8 @@ def run_job(backend: Backend, config: Config, job: Job) -> Result:
     before = backend.requests
     sets, rejections = plan(backend, config, job)
     counted = dict(sorted(rejections.items()))
-    entries, files = [], {}
+    entries: list[Entry] = []
+    files: Files = {}
     for planned in sets:
         entry, its_files = encode(finish(planned, config), config.maps)
         notes = {"rejections": {} if entries else counted, "gaps": tuple(planned.gaps), "unmet": tuple(planned.unmet)}

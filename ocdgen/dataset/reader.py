@@ -59,8 +59,8 @@ class Item:
         settings = manifest.config
         if manifest.samples:
             entries = read_ledger(self.folder.parent).values()
-            own = (entry.config for entry in entries for image in entry.images if image.row.id == self.row.id)
-            settings = next(own, None) or settings
+            by_id = {image.row.id: entry.config for entry in entries for image in entry.images}
+            settings = by_id.get(self.row.id) or settings
         return StoredScene.of(self.row, settings, manifest.backend, config)
 
 

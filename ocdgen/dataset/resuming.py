@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from ocdgen.config import COUNT_KEYS, Config, stored_config
+from ocdgen.config import COUNT_KEYS, load_config, stored_config
 from ocdgen.dataset.format import MANIFEST, Manifest
 from ocdgen.dataset.ledger import read_ledger
 from ocdgen.dataset.reader import read_manifest
@@ -78,7 +78,7 @@ def conflicts(earlier: Manifest, wanted: Manifest) -> Iterator[Difference]:
 
 def settings_of(manifest: Manifest) -> dict[str, Any]:
     """A key that is newer than the dataset had its default there."""
-    return Config().model_dump(mode="json") | manifest.config
+    return load_config().model_dump(mode="json") | manifest.config
 
 
 def other_settings(folder: Path, difference: Difference) -> OcdError:

@@ -196,7 +196,8 @@ class _Redrawn(Condition):
         return base.shot
 
     def draw(self, shot: Shot, config: Config, quality: Quality, normal: Frame | None) -> Frame:
-        return (NoContext() if self.name == NoContext.name else super()).draw(shot, config, quality, normal)
+        draw = NoContext().draw if self.name == NoContext.name else super().draw
+        return draw(shot, config, quality, normal)
 
 
 def _support_beneath(shot: Shot, room: Room) -> Support:
@@ -219,5 +220,5 @@ def _config(row: Row, settings: Mapping[str, Any], own: Config | str | Path | No
                 "Give the config file that names them, with their files unchanged (--config, or config= in Python)."
             )
     plain = {key: value for key, value in settings.items() if not key.startswith("own_") and key != "controls"}
-    tables = {key: {name: getattr(given, key)[name] for name in table} for key, table in stored.items()}
+    tables: dict[str, Any] = {key: {name: getattr(given, key)[name] for name in table} for key, table in stored.items()}
     return resolve_config(Config.model_construct(**plain, **tables))

@@ -14,7 +14,7 @@ from ocdgen.planning.planner import Candidate, Planner
 from ocdgen.planning.ranking import best_first
 from ocdgen.planning.search import Search, Vantage, judge
 from ocdgen.planning.shots import Base, Draft, Place, Shot
-from ocdgen.scene import Placement, yaw_matrix
+from ocdgen.scene import Placement, vector, yaw_matrix
 from ocdgen.seeding import Rng
 
 SWAPPED = "co-occurrence"
@@ -101,4 +101,4 @@ def _in_place_of(visitor: Draft, place: Place, host: Draft, at: Placement) -> Pl
     """Centre on centre; or back on back if either stands against a wall, which the deeper one would cut."""
     by_backs = visitor.object_class.against_wall or host.object_class.against_wall
     forward_m = (visitor.target.size[2] - host.target.size[2]) / 2 if by_backs else 0.0
-    return visitor.stand_at(place, at.center + forward_m * yaw_matrix(at.yaw_deg)[:, 2], at.yaw_deg)
+    return visitor.stand_at(place, vector(at.center + forward_m * yaw_matrix(at.yaw_deg)[:, 2]), at.yaw_deg)

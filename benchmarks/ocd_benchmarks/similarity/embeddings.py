@@ -76,7 +76,7 @@ def load_embeddings(path: str | os.PathLike[str], names: str | os.PathLike[str] 
         raise OcdError(f"There is no embeddings file at {path}. Make one with 'benchmarks embed'.")
     if path.suffix.lower() in TABLE_SUFFIXES:
         own_names, table = read_vector_table(path)
-        is_row_count = own_names in ([str(start + n) for n in range(len(table))] for start in (0, 1))
+        is_row_count = any(own_names == [str(start + n) for n in range(len(table))] for start in (0, 1))
         named = own_names and not (names and is_row_count)
         arrays = {"vectors": table} | ({"names": np.array(own_names)} if named else {})
     else:

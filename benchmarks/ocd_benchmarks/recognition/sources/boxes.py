@@ -40,7 +40,7 @@ class WrittenBoxes:
     def read_as(self, box_format: str) -> np.ndarray:
         """(n, 4) left, top, width and height in pixels."""
         layout, _, unit = box_format.partition("-")
-        boxes = self.numbers @ np.transpose(LAYOUTS[layout][1])
+        boxes = self.numbers @ np.array(LAYOUTS[layout][1]).T
         # Rounded, since a crop drops fractions and would lose a pixel to 12.999999.
         return (boxes * np.tile(self.sizes, 2) / UNITS[unit]).round(PIXEL_DECIMALS) if unit else boxes
 
