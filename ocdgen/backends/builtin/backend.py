@@ -30,9 +30,9 @@ class BuiltinBackend:
     requests = 0
 
     def __init__(self, config: Config, show_progress: bool = False, *, spare_core: bool = False) -> None:
-        """`spare_core` is for a single picture: rooms are then kept on disk, and lit on a second thread."""
+        """`spare_core` is for a single picture: rooms are then kept on disk, and two threads light and draw."""
         KernelCache.announces = show_progress
-        self._helper = ThreadPoolExecutor(1) if spare_core else None
+        self._helper = ThreadPoolExecutor(2) if spare_core else None
         self._config, self._show_progress = config, show_progress
         self._imports = Imports(config)
         self.prepared_room = lru_cache(len(ROOMS))(self._prepare_room)
@@ -66,7 +66,9 @@ class BuiltinBackend:
 
     def stage(self, room: Room, target: Target, without: tuple[str, ...] = ()) -> BuiltinStage:
         prepared = self.prepared_target(target.class_name, target.instance)
-        return BuiltinStage(self.prepared_room(room.apartment, room.name), prepared, self._show_progress, None, without)
+        return BuiltinStage(
+            self.prepared_room(room.apartment, room.name), prepared, self._show_progress, None, without, self._helper
+        )
 
     def edited_stage(self, room: Room, target: Target, edit: Edit, without: tuple[str, ...] = ()) -> BuiltinStage:
         original = self.prepared_target(target.class_name, target.instance)
@@ -78,7 +80,7 @@ class BuiltinBackend:
             model = repainted_oddly(model, stream("odd material", target.instance))
         edited = TargetModel(target.class_name, target.instance, model, target.max_turn_deg, original.credit, outline)
         prepared = self.prepared_room(room.apartment, room.name)
-        return BuiltinStage(prepared, PreparedTarget(edited), self._show_progress, edit, without)
+        return BuiltinStage(prepared, PreparedTarget(edited), self._show_progress, edit, without, self._helper)
 
     def forget(self) -> None:
         self.prepared_room.cache_clear()

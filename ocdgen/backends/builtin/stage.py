@@ -1,6 +1,7 @@
 """The built-in backend's answers about one target in one room: `geometry` gives some, and `renderer` the rest."""
 
 from concurrent.futures import Executor, Future
+from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -66,8 +67,9 @@ class BuiltinStage:
         show_progress: bool = False,
         edit: Edit | None = None,
         without: tuple[str, ...] = (),
+        threads: Executor | None = None,
     ) -> None:
-        self._edit = edit or Edit()
+        self._edit, self._threads = edit or Edit(), threads
         self._room, self._target, self._show_progress = room, target, show_progress
         self.room: Room = room.furnished.description
         self.target: Target = target.target
@@ -148,7 +150,7 @@ class BuiltinStage:
     ) -> tuple[Pixels, NDArray[np.uint16]]:
         """The picture and its instance ids."""
         if quality != "reference":
-            return frames.render_fast(world, camera, resolution)
+            return frames.render_fast(replace(world, threads=self._threads), camera, resolution)
         with progress("Rows", resolution[1], show=self._show_progress) as advance:
             image = frames.render_reference(world, camera, resolution, advance=advance)
         return image, first_hits(world.layout, camera, resolution)[1]

@@ -65,7 +65,7 @@ def silhouette_area(space: Space, placement: Placement, camera: Camera, resoluti
     (left, top), (right, bottom) = np.floor(corners.min(axis=0)).astype(int), np.ceil(corners.max(axis=0)).astype(int)
     raster, layout = Raster.of(camera, resolution), space.holding(placement)
     batches = raster.batches((left, top, right - left, bottom - top))
-    return sum(np.count_nonzero(queries.aimed_at_target(layout, raster.rays(pixels))) for pixels in batches)
+    return sum(int(queries.aimed_at_target(layout, raster.rays(pixels)).sum()) for pixels in batches)
 
 
 def is_mirrored(space: Space, placement: Placement, camera: Camera) -> bool:

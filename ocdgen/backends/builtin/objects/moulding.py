@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.spatial import ConvexHull
 
 from ocdgen.backends.builtin import kit
 from ocdgen.backends.builtin.kit import Color, Model
@@ -78,6 +77,8 @@ def labelled(body: Model, label: kit.Texture, width: float, bottom: float, top: 
 
 def settled(model: Model) -> Model:
     """A long thing that lies along x, tipped about z until it rests on a point to either side of its middle."""
+    from scipy.spatial import ConvexHull  # Slow to import, and a picture of a kept room seldom needs it.
+
     side_view = model.vertices[:, :2]
     starts = side_view[ConvexHull(side_view).vertices]
     ends = np.roll(starts, -1, axis=0)

@@ -1,7 +1,7 @@
 """The default picture: full-resolution colours times the light of a `LightGrid`, with more rays where that fails."""
 
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 
 import cv2
 import numpy as np
@@ -13,7 +13,7 @@ from ocdgen.backends.builtin.renderer.specular import look
 from ocdgen.backends.builtin.renderer.tone import to_display
 from ocdgen.backends.builtin.renderer.world import World
 from ocdgen.backends.builtin.tracing.queries import TARGET_ID, instance_ids
-from ocdgen.backends.builtin.tracing.rasters import BATCH_RAYS, Indices, Raster
+from ocdgen.backends.builtin.tracing.rasters import BATCH_RAYS, Indices, Raster, in_runs
 from ocdgen.measures import Mask, Pixels
 
 
@@ -67,7 +67,8 @@ CLOSE_UP_POINTS = 0.03
 CLOSE_UP_FADE_PX = (2, 6)
 """Between these distances from the target's outline, the close-up fades into the picture."""
 
-OWN_PATHS = 2
+OWN_PATHS, SHADOW_EDGE_RAYS = 2, 4
+"""For each ray that the grid cannot serve."""
 MAX_DOUBT = 0.15
 """A ray with more lies at the edge of a hard shadow or a highlight."""
 CREASE = 0.2
@@ -105,7 +106,9 @@ def draw_fast(world: World, raster: Raster) -> tuple[Pixels, NDArray[np.uint16]]
 
     distances = cv2.distanceTransform((~target[window]).view(np.uint8), cv2.DIST_L2, 3)
     share = np.clip((none - distances) / (none - whole), 0, 1).astype(np.float32)
-    close_up = _Canvas(world, raster.window((left, top, *share.shape[::-1])), replace(CLOSE_UP, pitch=pitch))
+    close_up = _Canvas(
+        world, raster.window((left, top, share.shape[1], share.shape[0])), replace(CLOSE_UP, pitch=pitch)
+    )
     target[window] = share == 1
     image = canvas.finished(~target)
     image[window] = cv2.blendLinear(close_up.finished(share > 0), image[window], share, 1 - share)
@@ -121,13 +124,16 @@ class _Canvas:
         shape, count = (raster.height, raster.width), raster.width * raster.height
         image, ids, unsure = np.empty((count, 3), np.uint8), np.empty(count, np.uint16), np.empty(count, bool)
         finishes, nearness = np.empty((2, count), np.float32)
-        for pixels in raster.batches():
+
+        def draw(pixels: Indices) -> None:
             rays, run = world.traced(raster.rays(pixels)), np.s_[pixels[0] : pixels[-1] + 1]
             surfaces, shadings = look(world.record, rays, raster.pixel_angle)
             crisp, soft, fits = self._grid.look_up(rays, surfaces, shadings)
             image[run], ids[run] = to_display(compose(shadings, crisp, soft)), instance_ids(world.layout, rays)
             finishes[run], nearness[run] = shadings["finish"], (shadings["bent"] == 0) / rays["distance"]
             unsure[run] = self._is_unsure(fits)
+
+        world.each(draw, raster.batches())
         self._image, self.ids = image.reshape(*shape, 3), ids.reshape(shape)
         self._wanting = unsure.reshape(shape) | self._visible_edges(finishes.reshape(shape), nearness.reshape(shape))
 
@@ -136,12 +142,10 @@ class _Canvas:
         grey, colors = cv2.cvtColor(self._image, cv2.COLOR_RGB2GRAY), self._image.reshape(-1, 3)
         darkest, brightest = cv2.erode(grey, _SQUARE).ravel(), cv2.dilate(grey, _SQUARE).ravel()
         edges, done = np.flatnonzero(self._wanting & wanted).astype(np.int32), (self._wanting | ~wanted).ravel()
-        step = BATCH_RAYS // FEW_RAYS
         for _ in range(MAX_PURSUIT_PX):
             if not len(edges):
                 break
-            for start in range(0, len(edges), step):
-                colors[edges[start : start + step]] = self._anti_aliased(edges[start : start + step])
+            colors[edges] = np.concatenate(self._world.each(self._anti_aliased, in_runs(edges, BATCH_RAYS // FEW_RAYS)))
             level = cv2.cvtColor(colors[None, edges], cv2.COLOR_RGB2GRAY)[0].astype(int)
             surprising = (level + SURPRISE_LEVELS < darkest[edges]) | (level - SURPRISE_LEVELS > brightest[edges])
             edges = _neighbours(edges[surprising], self._raster)
@@ -176,13 +180,17 @@ class _Canvas:
         record, rays = self._world.record, self._world.traced(self._raster.rays(pixels, pixel_offsets(count)))
         surfaces, shadings = look(record, rays, self._raster.pixel_angle, SUBPIXEL_BLUR)
         crisp, soft, fits = self._grid.look_up(rays, surfaces, shadings, FEW_RAYS)
-        unsure = np.flatnonzero(self._is_unsure(fits)).astype(np.int32)
-        crisp[unsure] = crisp_lighting(record, surfaces, unsure, first + unsure % count, refine=False)
+        doubtful = fits["doubt"] > MAX_DOUBT
         lost = fits["likeness"] < self._effort.least_likeness
-        own = np.flatnonzero(lost).astype(np.int32)
-        ordinals = (OWN_PATHS * (first + own % count)[:, None] + np.arange(OWN_PATHS, dtype=np.int32)).ravel()
-        paths = soft_lighting(record, surfaces, own.repeat(OWN_PATHS), ordinals)
-        soft[own] = np.einsum("psc->pc", paths.reshape(-1, OWN_PATHS, 6)) / OWN_PATHS
+        for lightings, light, flags, repeats in (
+            (crisp, partial(crisp_lighting, refine=False), self._is_unsure(fits) & ~doubtful, 1),
+            (crisp, partial(crisp_lighting, refine=False), doubtful, SHADOW_EDGE_RAYS),
+            (soft, partial(soft_lighting, broad=True), lost, OWN_PATHS),
+        ):
+            own = np.flatnonzero(flags).astype(np.int32)
+            ordinals = (repeats * (first + own % count)[:, None] + np.arange(repeats)).astype(np.int32).ravel()
+            estimates = light(record, surfaces, own.repeat(repeats), ordinals)
+            lightings[own] = np.einsum("psc->pc", estimates.reshape(-1, repeats, 6)) / repeats
         uncertain = np.zeros(len(pixels), bool)
         uncertain[np.flatnonzero(lost | (shadings["bent"] != 0)) // count] = True
         return compose(shadings, crisp, soft).reshape(-1, count, 3), uncertain

@@ -69,7 +69,7 @@ def render_reference(
 
 
 def radiance(
-    world: World, origins: ArrayLike, directions: ArrayLike, samples: int, chosen: ArrayLike | slice = np.s_[:]
+    world: World, origins: ArrayLike, directions: ArrayLike, samples: int, chosen: NDArray[np.intp] | slice = np.s_[:]
 ) -> NDArray[np.float32]:
     """(n, 3) light arriving along the `chosen` rays. A ray's index decides its noise, which cancels between worlds."""
     surfaces, shadings = _probed(world, _probes(origins, directions)[chosen])

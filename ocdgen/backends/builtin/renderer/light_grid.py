@@ -1,5 +1,7 @@
 """The light on a coarse grid of a picture's pixels, which the rays of the picture itself look up."""
 
+import operator
+from functools import partial
 from typing import Any, NamedTuple
 
 import cv2
@@ -35,7 +37,7 @@ from ocdgen.backends.builtin.tracing.lanes import (
     where,
 )
 from ocdgen.backends.builtin.tracing.native import kernel
-from ocdgen.backends.builtin.tracing.rasters import BATCH_RAYS, Indices, Raster
+from ocdgen.backends.builtin.tracing.rasters import Indices, Raster, in_runs
 from ocdgen.backends.builtin.tracing.rays import read_ray
 from ocdgen.backends.builtin.tracing.rows import RowFormat, run_from
 from ocdgen.backends.builtin.tracing.vectors import BRIGHTNESS, brightness, grey
@@ -78,23 +80,28 @@ class LightGrid:
         self._raster = grid = raster.coarser(self._pitch)
         self._surfaces, shadings = _look_at_all(world, grid)
         every = np.arange(len(shadings), dtype=np.int32)
-        self._crisp = crisp_lighting(world.record, self._surfaces, every, np.zeros_like(every), refine=True)
-        self._world, self._contacts = world, contacts_of(world.record, self._surfaces, self._pitch)
-        paths = self._paths(every, np.zeros_like(every))
+        self._world, first = world, np.zeros_like(every)
+        tasks = (
+            partial(broad_lighting, world.record, self._surfaces),
+            partial(contacts_of, world.record, self._surfaces, pitch),
+            partial(crisp_lighting, world.record, self._surfaces, every, first, refine=True),
+        )
+        broad, self._contacts, self._crisp = world.each(operator.call, tasks)
+        paths = np.concatenate(world.each(lambda points: self._paths(points, first[points]), in_runs(every)))
 
         smooth = Smoother(self._surfaces, grid.width, grid.height)
-        broad = broad_lighting(world.record, self._surfaces)
         broad[:, :4] /= self._contacts["shade"][:, None]
         broad = _lightings(smooth(broad, BROAD_PASSES))
         signals = _surveyed(paths, smooth)
         trial = smooth(signals, SOFT_PASSES)
         counts = _paths_needed(shadings, compose(shadings, self._crisp, broad + _lightings(trial)), trial, noise_levels)
-        wanting = np.flatnonzero(counts > 1).astype(np.int32)
-        for start in range(0, len(wanting), BATCH_RAYS):
-            points = wanting[start : start + BATCH_RAYS]
+
+        def add_paths(points: Indices) -> None:
             more = counts[points] - 1
             samples = np.arange(more.sum(), dtype=np.int32) - (np.cumsum(more, dtype=np.int32) - more).repeat(more) + 1
             _add_paths(signals, points, more, self._paths(points.repeat(more), samples))
+
+        world.each(add_paths, in_runs(every[counts > 1]))
         self._soft = broad + _lightings(smooth(signals, SOFT_PASSES))
 
     def _paths(self, points: Indices, samples: Indices) -> Lightings:

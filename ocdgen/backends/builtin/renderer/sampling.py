@@ -41,7 +41,7 @@ def noise_table() -> NDArray[np.float32]:
     """
     rng, pairs, bits = stream("render noise"), len(Draw._fields), 2 * _SIDE_BITS
     index = np.zeros((pairs, 1, 1), np.int32)
-    for side in 2 ** np.arange(_SIDE_BITS):
+    for side in (1 << bit for bit in range(_SIDE_BITS)):
         quarters = rng.permuted(np.tile(np.arange(4, dtype=np.int32), (pairs, side, side, 1)), axis=3)
         index = (4 * index[..., None] + quarters).reshape(pairs, side, side, 2, 2).swapaxes(2, 3)
         index = index.reshape(pairs, 2 * side, 2 * side)

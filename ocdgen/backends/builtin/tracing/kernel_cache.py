@@ -18,6 +18,7 @@ import numpy as np
 from numba.core import serialize
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
+from numba.core.runtime import rtsys
 
 from ocdgen.backends.builtin.checked_files import read_checked, write_checked
 from ocdgen.files import cache_folder
@@ -40,7 +41,7 @@ class KernelCache(NullCache):
         self._function, self._options, self._folder = function, options, kernel_folder()
 
     def load_overload(self, signature: Any, context: Any) -> CompileResult | None:
-        context.refresh()
+        rtsys.initialize(context)  # All that stored code needs. Refreshing the context would take most of a second.
         content = read_checked(self._path(signature, context.codegen()))
         if not content and KernelCache.announces:
             KernelCache.announces = False

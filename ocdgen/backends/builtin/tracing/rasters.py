@@ -81,6 +81,10 @@ class Raster:
         return rays
 
 
+def in_runs(indices: Indices, length: int = BATCH_RAYS) -> list[Indices]:
+    return [indices[start : start + length] for start in range(0, len(indices), length)]
+
+
 @kernel
 def _aim(frame: Any, width: int, pixels: Any, offsets: Any, rays: Any) -> None:
     for first in range(0, len(rays), COUNT):

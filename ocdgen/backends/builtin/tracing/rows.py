@@ -127,7 +127,9 @@ class RowFormat(Generic[Fields]):
                 block = ir.VectorType(_WORD, width)
                 order = [half + min(word, width - 1) for half in (0, width) for word in range(_QUAD)]
                 rows = [builder.load(_pointer(builder, at, first * WORD_BYTES, block), align=1) for at in starts]
-                columns += _transposed(builder, [shuffle(builder, *rows[k::_QUAD], order) for k in range(_QUAD)])
+                columns += _transposed(
+                    builder, [shuffle(builder, rows[k], rows[k + _QUAD], order) for k in range(_QUAD)]
+                )
             values = []
             for lanes in kinds:
                 parts = [columns.pop(0) for _ in range(lanes.parts)]
