@@ -22,7 +22,7 @@ SOME_SIZE = Preference("not even the mildest factor fits", 14)
 SIZE_BIN = Preference("not in the small size bin", 10)
 SHOWS_ITS_ROOM = Preference("too little context", 8)
 ITS_TURN = Preference("not on the kind of support whose turn it was", 5)
-PLAIN_BACKGROUND = Preference("an outline passes behind it", 4)
+PLAIN_BACKGROUND = Preference("an outline passes behind it", 5)
 EVERY_DOSE = Preference("does not fit", 2)
 
 

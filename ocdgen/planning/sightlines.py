@@ -31,8 +31,8 @@ MAX_BARE_SHARE, BARE_PLANES = 0.75, 3
 PLANE_STEPS = (0.1, 0.1, 0.1, 0.02)
 """Two hits are on one plane if their normals, and their offsets in metres, agree to this."""
 
-CLUTTER_MARGIN = 0.2
-"""Round the target's box, as a share of its sides."""
+CLUTTER_MARGIN, CLUTTER_MARGIN_PX = 0.2, 20
+"""Round the target's box, as a share of its sides, and at least so many pixels at the nominal width."""
 OUTLINE_STEP_M = 0.025
 """Neighbouring rays that end this far off each other's surface have an outline between them."""
 PLAIN_SHARE, CLUTTER_SHARE = 0.03, 0.1
@@ -68,7 +68,7 @@ def shows_its_room(shot: Shot, resolution: Resolution) -> bool:
 def outlines_behind(shot: Shot, resolution: Resolution) -> float:
     """The share of neighbouring rays, behind the target and close round it, that an outline passes between."""
     low, high = shot.extent(resolution)
-    margin = CLUTTER_MARGIN * (high - low)
+    margin = np.maximum(CLUTTER_MARGIN * (high - low), CLUTTER_MARGIN_PX * resolution[0] / NOMINAL_WIDTH_PX)
     columns, rows = np.linspace(low - margin, high + margin, 8).T
     points, normals = _hits(shot, columns, rows, resolution)
     outlines = []
