@@ -14,7 +14,7 @@ from pydantic import TypeAdapter, ValidationError
 from ocd_benchmarks.adapters.interface import Adapter, Reply
 from ocd_benchmarks.runs.pictures import open_image
 from ocd_benchmarks.runs.showing import Shown, show
-from ocd_benchmarks.runs.targets import Target
+from ocd_benchmarks.runs.targets import TargetBox
 from ocdgen.terminal import progress
 
 REPLIES_FILE = "replies.jsonl"
@@ -29,7 +29,7 @@ _LINE = TypeAdapter(tuple[str, Reply])
 class Query(NamedTuple):
     """A target in its view, and what is asked about it."""
 
-    target: Target
+    target: TargetBox
     question: str = ""
 
 

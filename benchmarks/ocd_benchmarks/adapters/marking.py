@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from ocd_benchmarks.adapters.interface import LOWEST_DETECTION_SCORE, Detection, Reply
 from ocd_benchmarks.runs.format import Answer, log_score
 from ocd_benchmarks.runs.showing import shown_box
-from ocd_benchmarks.runs.targets import Box, Target
+from ocd_benchmarks.runs.targets import Box, TargetBox
 from ocd_benchmarks.runs.vocabulary import Vocabulary
 from ocdgen.errors import OcdError
 
@@ -42,7 +42,7 @@ class Marker:
     threshold: float = DETECTION_THRESHOLD
     """The lowest score at which a detector has found something."""
 
-    def mark(self, targets: Sequence[Target], replies: Sequence[Reply]) -> list[Answer]:
+    def mark(self, targets: Sequence[TargetBox], replies: Sequence[Reply]) -> list[Answer]:
         """Scores are probabilities if all of them lie between 0 and 1, and otherwise logits."""
         logits = not all(is_probability(score) for reply in replies for score in (reply.scores or {}).values())
         answers = [self._mark(target, reply, logits) for target, reply in zip(targets, replies, strict=True)]
@@ -52,7 +52,7 @@ class Marker:
             return [replace(answer, true_score=None, log_probability=None) for answer in answers]
         return answers
 
-    def lacks_true_scores(self, targets: Sequence[Target], replies: Sequence[Reply]) -> bool:
+    def lacks_true_scores(self, targets: Sequence[TargetBox], replies: Sequence[Reply]) -> bool:
         """Whether there are scores, but not always the true class's, as from a model that gives its best five.
 
         A mean log-probability would then measure the floor that stood in for them, or leave out the worst trials.
@@ -66,7 +66,7 @@ class Marker:
         """A detector that gives no answer has found nothing, and that trial has a score like any other."""
         return replace(answer, outcome="miss", true_score=0.0, log_probability=log_score(0, LOWEST_DETECTION_SCORE))
 
-    def _mark(self, target: Target, reply: Reply, logits: bool) -> Answer:
+    def _mark(self, target: TargetBox, reply: Reply, logits: bool) -> Answer:
         blank = Answer(self.subject, target.id, "", False, view=target.view, matched=target.matched)
         if reply.detections is not None:
             return self._mark_detections(blank, target, reply.detections)
@@ -98,7 +98,7 @@ class Marker:
         true_score = sum(weight for classes, weight in weights.items() if truth in classes) / (total or 1)
         return replace(answer, true_score=round(true_score, 5), log_probability=log_score(true_score))
 
-    def _mark_detections(self, blank: Answer, target: Target, detections: Iterable[Detection]) -> Answer:
+    def _mark_detections(self, blank: Answer, target: TargetBox, detections: Iterable[Detection]) -> Answer:
         """The strongest detection at the target decides, whatever its label."""
         named, truth, box = self.vocabulary.classes_named, target.class_name, shown_box(target)
         there = [found for found in detections if box_iou(found.box, box) >= MIN_BOX_IOU]
@@ -129,7 +129,7 @@ def checked_threshold(threshold: float | None) -> float:
     return DETECTION_THRESHOLD if threshold is None else float(threshold)
 
 
-def check_box_form(targets: Sequence[Target], replies: Sequence[Reply], threshold: float) -> None:
+def check_box_form(targets: Sequence[TargetBox], replies: Sequence[Reply], threshold: float) -> None:
     """Refuse a user's detections whose boxes are plainly not COCO's, since every one would count as a miss."""
     boxes = [[found.box for found in reply.detections or () if found.score >= threshold] for reply in replies]
 

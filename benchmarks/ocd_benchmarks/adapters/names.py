@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from ocd_benchmarks.runs.showing import shown_box
-from ocd_benchmarks.runs.targets import Target, TargetSet
+from ocd_benchmarks.runs.targets import TargetBox, TargetSet
 from ocd_benchmarks.runs.views import ViewKind
 
 DEFAULT_FUNCTION = "predict"
@@ -37,7 +37,7 @@ def split_function(model: str) -> tuple[Path, str]:
     return Path(file).resolve(), function
 
 
-def naming_question(target: Target, data: TargetSet, template: str | None = None, *, bare: bool = False) -> str:
+def naming_question(target: TargetBox, data: TargetSet, template: str | None = None, *, bare: bool = False) -> str:
     """`template`, or the view's own question, with `{classes}` and `{box}` filled in. `bare` adds no instruction."""
     box = ", ".join(f"{side:g}" for side in shown_box(target))
     text = template or QUESTIONS[target.view.kind] + ("" if bare else f" {INSTRUCTION}")

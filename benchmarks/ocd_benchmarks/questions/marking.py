@@ -9,7 +9,7 @@ from ocd_benchmarks.questions.reading import is_refusal, read_point, read_verdic
 from ocd_benchmarks.questions.trials import PRESENCE_CONDITIONS, WHOLE
 from ocd_benchmarks.questions.wordings import FOLLOW_UPS
 from ocd_benchmarks.runs.format import Kind, make_info
-from ocd_benchmarks.runs.targets import Target, TargetSet
+from ocd_benchmarks.runs.targets import TargetBox, TargetSet
 from ocd_benchmarks.runs.views import View
 from ocd_benchmarks.runs.vocabulary import Vocabulary
 from ocdgen.errors import OcdError
@@ -45,7 +45,7 @@ def mark_responses(
     return QuestionRun(make_info(name, kind, data, task=task, view=view or WHOLE, **about), trials)
 
 
-def _trial(response: Response, target: Target, vocabulary: Vocabulary) -> dict[str, Any]:
+def _trial(response: Response, target: TargetBox, vocabulary: Vocabulary) -> dict[str, Any]:
     row = target.row
     assert row
     return {
@@ -60,7 +60,7 @@ def _trial(response: Response, target: Target, vocabulary: Vocabulary) -> dict[s
     }
 
 
-def _verdict(response: Response, target: Target, vocabulary: Vocabulary) -> str:
+def _verdict(response: Response, target: TargetBox, vocabulary: Vocabulary) -> str:
     answer, row = (response.answer or "").strip(), target.row
     assert row
     if not answer:

@@ -15,7 +15,7 @@ from ocd_benchmarks.questions.format import QuestionRun, Response
 from ocd_benchmarks.questions.marking import mark_responses
 from ocd_benchmarks.questions.trials import Asking, Question
 from ocd_benchmarks.runs.label_sets import read_labels
-from ocd_benchmarks.runs.targets import Target, TargetSet
+from ocd_benchmarks.runs.targets import TargetBox, TargetSet
 from ocd_benchmarks.runs.vocabulary import Vocabulary
 from ocdgen.errors import OcdError
 
@@ -118,7 +118,7 @@ def _without_words(asking: Asking, data: TargetSet) -> list[Question]:
     return [Question(target, asking.kinds[0], NO_QUESTION, "") for target in asking.shown(data)]
 
 
-def _unpointed(target: Target, task: str) -> Target:
+def _unpointed(target: TargetBox, task: str) -> TargetBox:
     """A function gets each picture's box, which must not tell it what is out of place."""
     assert target.image_size
     return replace(target, box=(0, 0, *target.image_size)) if task == "out-of-place" else target

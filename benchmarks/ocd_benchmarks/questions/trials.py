@@ -11,7 +11,7 @@ from ocd_benchmarks.questions.wordings import FOLLOW_UPS, Asked, Templates, fill
 from ocd_benchmarks.reports.conditions import WITHOUT_TARGET
 from ocd_benchmarks.runs.generated import generated_targets
 from ocd_benchmarks.runs.showing import seen_as
-from ocd_benchmarks.runs.targets import Target, TargetSet
+from ocd_benchmarks.runs.targets import TargetBox, TargetSet
 from ocd_benchmarks.runs.views import View
 from ocdgen.catalog import taken_out_with
 from ocdgen.dataset.reader import read_manifest
@@ -32,7 +32,7 @@ REMEDY = "Build one with 'ocdgen build-dataset --preset questions --out DIR'"
 class Question:
     """One wording of one question about one image."""
 
-    target: Target
+    target: TargetBox
     asked: Asked
     wording: str
     text: str
@@ -65,7 +65,7 @@ class Asking:
     def targets(self, data: str | Path | TargetSet) -> TargetSet:
         return task_targets(data, self.task)
 
-    def shown(self, data: TargetSet) -> list[Target]:
+    def shown(self, data: TargetSet) -> list[TargetBox]:
         return seen_as(data, self.view)
 
     def notes(self, data: TargetSet) -> list[str]:
@@ -138,7 +138,7 @@ def _how_to_add(conditions: Sequence[str], data: TargetSet) -> str:
     return f"{REMEDY}, or run this one's build-dataset command again with --controls {controls}"
 
 
-def _shows_the_absent_class(target: Target) -> bool:
+def _shows_the_absent_class(target: TargetBox) -> bool:
     """Or something that could be taken for it."""
     visible = {each.name for each in target.row.objects} if target.row else set()
     return target.condition in WITHOUT_TARGET and target.class_name in visible.union(*map(taken_out_with, visible))

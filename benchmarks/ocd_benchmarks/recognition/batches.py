@@ -17,7 +17,7 @@ from torch import Tensor
 from ocd_benchmarks.devices import Hardware
 from ocd_benchmarks.runs.pictures import open_image
 from ocd_benchmarks.runs.showing import Reader, Shown, cut, is_edited, whole_image
-from ocd_benchmarks.runs.targets import Target
+from ocd_benchmarks.runs.targets import TargetBox
 from ocd_models.base import Inputs, Recognizer
 from ocdgen.seeding import Rng, stream
 
@@ -53,7 +53,7 @@ class Preprocessing:
     def of(cls, model: Recognizer) -> "Preprocessing":
         return cls(model.image_size, model.crop_size, model.mean, model.std)
 
-    def inputs(self, targets: Sequence[Target], views: Sequence[int], read: Reader = open_image) -> Inputs:
+    def inputs(self, targets: Sequence[TargetBox], views: Sequence[int], read: Reader = open_image) -> Inputs:
         """An image that holds several of the targets is read, and later encoded, once."""
         read = cache(read)
         keys = [target if is_edited(target) else target.path for target in targets]
@@ -77,7 +77,7 @@ class Preprocessing:
         return ((pixels - torch.tensor(self.mean)) / torch.tensor(self.std)).permute(0, 3, 1, 2)
 
 
-def crop(whole: Shown, target: Target, view: int = 0) -> Image.Image:
+def crop(whole: Shown, target: TargetBox, view: int = 0) -> Image.Image:
     """The target's box. View 0 is exact; any other is a variation that depends on the image and box alone."""
     if view == 0:
         return cut(whole, target.view.margin).image
@@ -105,7 +105,7 @@ class PictureFeed:
     macOS and Windows.
     """
 
-    targets: Sequence[Target]
+    targets: Sequence[TargetBox]
     preprocessing: Preprocessing
     threads: int = 0
     read: Reader = open_image
@@ -133,7 +133,7 @@ def reading_threads(hardware: Hardware) -> int:
     return 0 if hardware.device.type == "cpu" else max(0, min(spare_cores, MOST_THREADS))
 
 
-def in_image_order(targets: Sequence[Target], size: int) -> list[Request]:
+def in_image_order(targets: Sequence[TargetBox], size: int) -> list[Request]:
     """Plain views of all targets in batches of `size`, with the targets of one image side by side."""
     first_seen = {path: n for n, path in enumerate(dict.fromkeys(target.path for target in targets))}
     order = sorted(range(len(targets)), key=lambda index: first_seen[targets[index].path])

@@ -12,7 +12,7 @@ from ocd_benchmarks.recognition.recipes import Testing
 from ocd_benchmarks.recognition.splits import checked, load_test
 from ocd_benchmarks.runs.exporting import PICTURES, write_pictures
 from ocd_benchmarks.runs.showing import seen_as, shown_box
-from ocd_benchmarks.runs.targets import Target, TargetSet, as_paths
+from ocd_benchmarks.runs.targets import TargetBox, TargetSet, as_paths
 from ocd_benchmarks.runs.views import View, default_kind, views_for
 from ocdgen.errors import OcdError
 from ocdgen.files import claimed, write_atomic
@@ -84,7 +84,7 @@ def views_elsewhere(testing: Testing) -> list[View]:
     return views_for(kind, testing.margin, testing.blur, bool(testing.same_target))
 
 
-def trials_by_id(data: TargetSet, views: Sequence[View]) -> dict[str, Target]:
+def trials_by_id(data: TargetSet, views: Sequence[View]) -> dict[str, TargetBox]:
     """Every target in every view. In the first its id is its own, and in others such as `ID@marked-blur-5`."""
     suffixes = ["", *(VIEW_MARK + re.sub(",? ", "-", view.label) for view in views[1:])]
     return {

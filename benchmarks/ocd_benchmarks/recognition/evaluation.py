@@ -19,7 +19,7 @@ from ocd_benchmarks.recognition.subjects import Subject, checkpoint_file, checkp
 from ocd_benchmarks.runs.format import Answer, Run, log_score, make_run
 from ocd_benchmarks.runs.jobs import JOB_FILE
 from ocd_benchmarks.runs.showing import picture_key, seen_as
-from ocd_benchmarks.runs.targets import Target, TargetSet
+from ocd_benchmarks.runs.targets import TargetBox, TargetSet
 from ocd_models.crtnet import CRTNet
 from ocd_models.weights import describe_file
 from ocdgen.errors import OcdError
@@ -117,7 +117,7 @@ def answer_all(subject: Subject, test: TargetSet, hardware: Hardware, testing: T
 
 
 def _answer(
-    name: str, target: Target, shared: SharedClasses, probabilities: np.ndarray, confidence: float | None
+    name: str, target: TargetBox, shared: SharedClasses, probabilities: np.ndarray, confidence: float | None
 ) -> Answer:
     choice, label = shared.names[probabilities.argmax()], shared.of_class[target.class_name]
     true_score = float(probabilities[shared.names.index(label)])

@@ -20,7 +20,7 @@ from ocd_benchmarks.devices import Hardware
 from ocd_benchmarks.recognition.batches import PictureFeed, Preprocessing, Request, in_image_order, reading_threads
 from ocd_benchmarks.runs.pictures import open_image
 from ocd_benchmarks.runs.showing import picture_key
-from ocd_benchmarks.runs.targets import Target
+from ocd_benchmarks.runs.targets import TargetBox
 from ocd_models.base import Inputs, Recognizer, per_box
 from ocdgen.errors import OcdError
 from ocdgen.files import cache_folder, write_atomic
@@ -64,7 +64,7 @@ class FeatureCache:
         self.folder = cache_folder() / "features"
         self.keys = {stream: self._describe(stream) for stream in model.streams}
 
-    def feed(self, targets: Sequence[Target], label: str, crop_views: int = 1) -> CachedFeed:
+    def feed(self, targets: Sequence[TargetBox], label: str, crop_views: int = 1) -> CachedFeed:
         """Compute what is missing, sharing the work between processes, and open it all."""
         parts = [(s, view) for s in self.model.streams for view in range(crop_views if s in CROP_STREAMS else 1)]
         chunks = [request.indices for request in in_image_order(targets, CHUNK_TARGETS)]
@@ -103,11 +103,11 @@ class FeatureCache:
             PIL.__version__,
         ]
 
-    def _path(self, chunk: Sequence[Target], stream: str, view: int) -> Path:
+    def _path(self, chunk: Sequence[TargetBox], stream: str, view: int) -> Path:
         content = [self.keys[stream], view, [picture_key(target) for target in chunk]]
         return self.folder / f"{hashlib.sha256(json.dumps(content).encode()).hexdigest()[:32]}.npy"
 
-    def _load(self, chunk: Sequence[Target], stream: str, view: int) -> np.ndarray:
+    def _load(self, chunk: Sequence[TargetBox], stream: str, view: int) -> np.ndarray:
         """A chunk's features. One that is missing or damaged is computed and stored."""
         path = self._path(chunk, stream, view)
         with suppress(OSError):
@@ -122,7 +122,7 @@ class FeatureCache:
         return features
 
     @torch.no_grad()
-    def _compute(self, chunk: Sequence[Target], stream: str, view: int) -> np.ndarray:
+    def _compute(self, chunk: Sequence[TargetBox], stream: str, view: int) -> np.ndarray:
         unused: dict[str, Any] = {"image_size" if stream in CROP_STREAMS else "crop_size": None}
         preprocessing = replace(Preprocessing.of(self.model), **unused)
         self.model.eval()

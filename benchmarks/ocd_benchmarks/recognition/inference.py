@@ -10,7 +10,7 @@ from accelerate.utils import send_to_device
 from ocd_benchmarks.devices import Hardware
 from ocd_benchmarks.recognition.batches import Feed, PictureFeed, Preprocessing, in_image_order, reading_threads
 from ocd_benchmarks.recognition.features import FeatureCache
-from ocd_benchmarks.runs.targets import Target
+from ocd_benchmarks.runs.targets import TargetBox
 from ocd_models.base import Recognizer
 from ocd_models.weights import ModelError
 from ocdgen.errors import OcdError
@@ -37,7 +37,7 @@ class Feeder:
         self.cache = FeatureCache(model, hardware, show_progress=show_progress) if cached else None
         self.preprocessing, self.threads = Preprocessing.of(model), reading_threads(hardware)
 
-    def __call__(self, targets: Sequence[Target], split: str, crop_views: int = 1) -> Feed:
+    def __call__(self, targets: Sequence[TargetBox], split: str, crop_views: int = 1) -> Feed:
         if self.cache:
             return self.cache.feed(targets, f"Encoding {split} images", crop_views)
         return PictureFeed(targets, self.preprocessing, self.threads)
@@ -48,7 +48,7 @@ def infer(
     model: Recognizer,
     hardware: Hardware,
     feed: Feed,
-    targets: Sequence[Target],
+    targets: Sequence[TargetBox],
     batch_size: int,
     *,
     show_progress: bool = False,

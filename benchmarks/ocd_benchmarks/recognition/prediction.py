@@ -12,7 +12,7 @@ from ocd_benchmarks.recognition.report.examples import draw_attention
 from ocd_benchmarks.recognition.subjects import checkpoint_subject
 from ocd_benchmarks.reports.figures import saved_figure
 from ocd_benchmarks.runs.pictures import box_problem, open_image
-from ocd_benchmarks.runs.targets import Box, Target
+from ocd_benchmarks.runs.targets import Box, TargetBox
 from ocdgen.errors import OcdError
 
 
@@ -41,7 +41,7 @@ def predict(
 ) -> Prediction:
     """Label `box` (x, y, width, height in pixels of the upright image), and draw the attention to `out`."""
     left, top, width, height = map(float, box)
-    target = Target("box", Path(image), (left, top, width, height), "", "")
+    target = TargetBox("box", Path(image), (left, top, width, height), "", "")
     if problem := box_problem(target.box, open_image(target.path).size):
         raise OcdError(f"{image}: {problem}. Correct --box.")
     picture = _free_path(Path(out), target.path, overwrite) if out else None

@@ -36,7 +36,7 @@ from ocd_benchmarks.runs.format import (
     read_run,
 )
 from ocd_benchmarks.runs.label_sets import Labels, coco_stuff, is_coco, read_labels
-from ocd_benchmarks.runs.targets import Paths, Target, TargetSet, as_paths
+from ocd_benchmarks.runs.targets import Paths, TargetBox, TargetSet, as_paths
 from ocd_benchmarks.runs.views import Doses, View
 from ocd_benchmarks.runs.vocabulary import Vocabulary
 from ocdgen.errors import OcdError, pick, plain_name, unknown_name
@@ -222,7 +222,7 @@ def _with_stated_scores(answer: Answer, guess: Guess) -> Answer:
     return answer if guess.probability is None else replace(answer, probability=guess.probability)
 
 
-def _join(test: TargetSet, trials: Mapping[str, Target], guesses: Iterable[Guess]) -> dict[str, Guess]:
+def _join(test: TargetSet, trials: Mapping[str, TargetBox], guesses: Iterable[Guess]) -> dict[str, Guess]:
     """Guesses by trial. One for a target that was left out, such as a crowd, is passed over."""
     spellings = {key.casefold(): key for key in trials} | {key: key for key in trials}
     left_out = {key.casefold() for key in (*test.left_out, *(target.id for target in test.origin))} - set(spellings)

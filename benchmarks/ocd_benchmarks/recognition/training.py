@@ -19,7 +19,7 @@ from ocd_benchmarks.devices import Hardware
 from ocd_benchmarks.recognition.batches import Feed, Request
 from ocd_benchmarks.recognition.inference import infer
 from ocd_benchmarks.recognition.recipes import Recipe
-from ocd_benchmarks.runs.targets import Target
+from ocd_benchmarks.runs.targets import TargetBox
 from ocd_models.base import Recognizer
 from ocd_models.weights import digest_tensors, to_safetensors
 from ocdgen.errors import OcdError
@@ -39,7 +39,7 @@ STATISTICS_SAMPLE = 512
 class Split:
     """Targets, their feed, and the index of each one's class."""
 
-    targets: Sequence[Target]
+    targets: Sequence[TargetBox]
     feed: Feed
     labels: Tensor
 

@@ -6,14 +6,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ocd_benchmarks.runs.showing import show
-from ocd_benchmarks.runs.targets import Target
+from ocd_benchmarks.runs.targets import TargetBox
 from ocdgen.files import write_atomic
 from ocdgen.terminal import progress
 
 PICTURES = "images"
 
 
-def write_pictures(targets: Sequence[Target], out: Path, *, show_progress: bool = True) -> list[str]:
+def write_pictures(targets: Sequence[TargetBox], out: Path, *, show_progress: bool = True) -> list[str]:
     """Each target's picture as a PNG, and its path within `out`.
 
     A file is named by a hash of its pixels and holds nothing else, so neither gives the class away.

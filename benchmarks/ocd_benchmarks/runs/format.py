@@ -20,7 +20,7 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
-from ocd_benchmarks.runs.targets import Format, Target, TargetSet
+from ocd_benchmarks.runs.targets import Format, TargetBox, TargetSet
 from ocd_benchmarks.runs.views import View
 from ocd_benchmarks.tables import TableRow, read_table, write_table
 from ocdgen import __version__
@@ -297,7 +297,7 @@ def read_info(folder: Path) -> RunInfo:
     return read_versioned(path, RunInfo, "version", RUN_VERSION, limit_mb=10, remedy="Make the run again.")
 
 
-def _trial(target: Target, answer: Answer) -> dict[str, Any]:
+def _trial(target: TargetBox, answer: Answer) -> dict[str, Any]:
     view = answer.view
     derived = {
         "label": answer.label or target.class_name,

@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
 
-from ocd_benchmarks.runs.targets import Target, TargetSet
+from ocd_benchmarks.runs.targets import TargetBox, TargetSet
 from ocdgen.catalog import catalog
 from ocdgen.dataset.format import Manifest
 from ocdgen.dataset.reader import Item, open_dataset
@@ -56,10 +56,10 @@ def generated_targets(folder: str | Path, split: str = "test") -> TargetSet:
     )
 
 
-def target_of(item: Item, dose: float | None = None, dose_unit: str = "") -> Target:
+def target_of(item: Item, dose: float | None = None, dose_unit: str = "") -> TargetBox:
     """The target of one image."""
     row = item.row
-    return Target(
+    return TargetBox(
         id=row.id,
         path=item.path,
         box=row.bbox,
@@ -77,10 +77,10 @@ def target_of(item: Item, dose: float | None = None, dose_unit: str = "") -> Tar
     )
 
 
-def _with_patches(targets: Sequence[Target]) -> list[Target]:
+def _with_patches(targets: Sequence[TargetBox]) -> list[TargetBox]:
     """One patch size for all classes and conditions, and another for each size factor, which needs more."""
 
-    def factor(target: Target) -> float | None:
+    def factor(target: TargetBox) -> float | None:
         return target.dose if target.condition == "size" else None
 
     patches: dict[float | None, tuple[int, int]] = defaultdict(lambda: (0, 0))
@@ -91,7 +91,7 @@ def _with_patches(targets: Sequence[Target]) -> list[Target]:
     return [replace(target, patch=patches[factor(target)]) for target in targets]
 
 
-def _with_normals(targets: Sequence[Target]) -> Iterator[Target]:
+def _with_normals(targets: Sequence[TargetBox]) -> Iterator[TargetBox]:
     normals = {target.set_id: target for target in targets if target.condition == "normal"}
     for target in targets:
         keeps_own = target.condition in OWN_PIXELS or (target.row and not target.row.has_target)

@@ -7,7 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from ocd_benchmarks.runs.pictures import QUARTER_TURNS, box_problem, decode_image, orientation, read_image_file
-from ocd_benchmarks.runs.targets import Target, TargetSet
+from ocd_benchmarks.runs.targets import TargetBox, TargetSet
 from ocdgen.errors import OcdError
 from ocdgen.terminal import progress
 
@@ -22,13 +22,13 @@ def check_pictures(data: TargetSet, label: str, *, skip_invalid: bool = False, s
     by_path = defaultdict(list)
     for target in data.targets:
         by_path[target.path].append(target)
-    checked: dict[str, Target] = {}
+    checked: dict[str, TargetBox] = {}
     pool = ThreadPoolExecutor(CHECK_THREADS)
     try:
         with progress(f"Checking {label} images", len(by_path), show=show_progress) as advance:
             for results in pool.map(_check_image, by_path.values()):
                 for result in results:
-                    if isinstance(result, Target):
+                    if isinstance(result, TargetBox):
                         checked[result.id] = result
                     elif not skip_invalid:
                         raise OcdError(f"{result} Or add --skip-invalid to leave such targets out.")
@@ -41,7 +41,7 @@ def check_pictures(data: TargetSet, label: str, *, skip_invalid: bool = False, s
     return data.keeping(kept, f"{{}} targets of {data.source.name} were left out for a bad image or box.")
 
 
-def _check_image(targets: list[Target]) -> list[Target | str]:
+def _check_image(targets: list[TargetBox]) -> list[TargetBox | str]:
     """For each target of one image: itself with the image's hash, or what is wrong with it."""
     path = targets[0].path
     try:
@@ -54,7 +54,7 @@ def _check_image(targets: list[Target]) -> list[Target | str]:
         size, pixel_hash = _DECODED[digest]
     except OcdError as error:
         return [str(error)]
-    results: list[Target | str] = []
+    results: list[TargetBox | str] = []
     for target in targets:
         where = f"Target {target.id} in {path}"
         if target.image_size and target.image_size != size:

@@ -15,7 +15,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from ocd_benchmarks.runs.pictures import open_image
-from ocd_benchmarks.runs.targets import Box, Target, TargetSet, file_hash
+from ocd_benchmarks.runs.targets import Box, TargetBox, TargetSet, file_hash
 from ocd_benchmarks.runs.views import View
 from ocdgen.errors import OcdError
 from ocdgen.measures import GREY, MIN_SILHOUETTE_IOU, overlap
@@ -38,7 +38,7 @@ class Shown(NamedTuple):
     """x, y, width and height in the picture's pixels. In the `context` view, the patch."""
 
 
-def seen_as(data: TargetSet, view: View) -> list[Target]:
+def seen_as(data: TargetSet, view: View) -> list[TargetBox]:
     """The targets, ready for `show` in this view. A view that the data cannot give is refused."""
     if view.kind in ("masked", "context") and data.format != "ocdgen":
         raise OcdError(f"--view {view.kind} needs a dataset that ocdgen built, and {data.source} is not one.")
@@ -47,13 +47,13 @@ def seen_as(data: TargetSet, view: View) -> list[Target]:
     return [_in_view(target, view) for target in data.targets]
 
 
-def show(target: Target, read: Reader = open_image) -> Shown:
+def show(target: TargetBox, read: Reader = open_image) -> Shown:
     """What is seen of a target in its view. `read` may keep images, since none is changed in place."""
     whole = whole_image(target, read)
     return cut(whole, target.view.margin) if target.view.kind in CROPPED else whole
 
 
-def whole_image(target: Target, read: Reader = open_image) -> Shown:
+def whole_image(target: TargetBox, read: Reader = open_image) -> Shown:
     """The image with all that the view does to it, but for cropping."""
     view, image, box = target.view, read(target.path), target.box
     if target.image_size not in (None, image.size):
@@ -87,7 +87,7 @@ def crop_edges(box: Box, size: tuple[int, int], margin: float = 1.0) -> Edges:
     return left, top, max(right, left + 1), max(bottom, top + 1)
 
 
-def shown_box(target: Target) -> Box:
+def shown_box(target: TargetBox) -> Box:
     """`show(target).box`, without reading the image."""
     x, y, width, height = target.box
     if target.view.kind not in CROPPED or target.image_size is None:
@@ -96,13 +96,13 @@ def shown_box(target: Target) -> Box:
     return x - left, y - top, width, height
 
 
-def is_edited(target: Target) -> bool:
+def is_edited(target: TargetBox) -> bool:
     """Whether `whole_image` differs from the stored image."""
     view = target.view
     return view.kind not in ("crop", "whole") or bool(view.blur or _pasted_from(target))
 
 
-def picture_key(target: Target) -> str:
+def picture_key(target: TargetBox) -> str:
     """A hash of all that decides `show`'s pixels, for caches."""
     view, normal = target.view, _pasted_from(target)
     facts = [
@@ -115,7 +115,7 @@ def picture_key(target: Target) -> str:
     return hashlib.sha256(repr(facts).encode()).hexdigest()
 
 
-def _in_view(target: Target, view: View) -> Target:
+def _in_view(target: TargetBox, view: View) -> TargetBox:
     """A target that takes `normal`'s pixels takes its box and mask too, which may differ by a pixel."""
     normal = target.normal
     if view.kind == "context":
@@ -125,7 +125,7 @@ def _in_view(target: Target, view: View) -> Target:
     return replace(target, view=view, matched=view.same_target and target.condition == "normal")
 
 
-def _has_silhouette(target: Target, normal: Target) -> bool:
+def _has_silhouette(target: TargetBox, normal: TargetBox) -> bool:
     """Most masks of a set are one file's copies, which need no decoding."""
     if target.image_size != normal.image_size:
         return False
@@ -135,11 +135,11 @@ def _has_silhouette(target: Target, normal: Target) -> bool:
     return overlap(np.asarray(_mask(target)), np.asarray(_mask(normal))) >= MIN_SILHOUETTE_IOU
 
 
-def _pasted_from(target: Target) -> Target | None:
+def _pasted_from(target: TargetBox) -> TargetBox | None:
     return target.normal if target.matched else None
 
 
-def _mask(target: Target) -> Image.Image:
+def _mask(target: TargetBox) -> Image.Image:
     if target.mask_path is None or not target.mask_path.is_file():
         raise OcdError(f"{target.id} has no mask, which this view needs. Run 'ocdgen verify' on the dataset.")
     mask = open_image(target.mask_path)
@@ -169,7 +169,7 @@ def _marked(image: Image.Image, box: Box) -> Image.Image:
     return result
 
 
-def _patch_box(target: Target) -> Box:
+def _patch_box(target: TargetBox) -> Box:
     """Where the patch lies: about the box. At the image's edge it moves inwards, and so keeps its size."""
     x, y, width, height = target.box
     frame = np.array(target.image_size)

@@ -33,7 +33,7 @@ def file_hash(path: Path) -> str:
 
 
 @dataclass(frozen=True, slots=True)
-class Target:
+class TargetBox:
     """One box in one image."""
 
     id: str
@@ -60,7 +60,7 @@ class Target:
     row: "Row | None" = field(default=None, compare=False, repr=False)
     """All that a generated dataset records of the image. The next three also need such a dataset."""
     mask_path: Path | None = None
-    normal: "Target | None" = field(default=None, repr=False)
+    normal: "TargetBox | None" = field(default=None, repr=False)
     """The set's `normal` target, if this one may be given its pixels."""
     patch: tuple[int, int] = (0, 0)
     """The width and height of what hides the target in the `context` view."""
@@ -76,7 +76,7 @@ class TargetSet:
 
     format: Format
     source: Path
-    targets: tuple[Target, ...]
+    targets: tuple[TargetBox, ...]
     names: Mapping[str, str]
     """Every class, in order, with its everyday name."""
     backend: str = ""
@@ -84,7 +84,7 @@ class TargetSet:
     """What was left out, and why."""
     reading: Mapping[str, Any] = field(default_factory=dict)
     """The arguments with which `load_targets` reads these targets again."""
-    origin: tuple[Target, ...] = field(default=(), repr=False)
+    origin: tuple[TargetBox, ...] = field(default=(), repr=False)
     """The targets from before any was left out."""
     stored_fingerprint: str = ""
     """For a copy of a dataset's rows without its images, such as a study keeps: the dataset's `fingerprint`."""
@@ -107,7 +107,7 @@ class TargetSet:
         """Whether any target can be given `normal`'s pixels."""
         return any(target.normal for target in self.targets)
 
-    def keeping(self, targets: Iterable[Target], note: str = "") -> Self:
+    def keeping(self, targets: Iterable[TargetBox], note: str = "") -> Self:
         """These targets only. If some are lost, `note`, with their number for `{}`, joins the notes."""
         kept = tuple(targets)
         lost = len(self) - len(kept)

@@ -13,7 +13,7 @@ from ocd_benchmarks.questions.trials import check_view, task_targets
 from ocd_benchmarks.questions.wordings import read_wordings
 from ocd_benchmarks.runs.generated import generated_targets
 from ocd_benchmarks.runs.showing import seen_as
-from ocd_benchmarks.runs.targets import Target, TargetSet
+from ocd_benchmarks.runs.targets import TargetBox, TargetSet
 from ocd_benchmarks.runs.views import Doses, View, views_for
 from ocd_benchmarks.study import format as layout
 from ocd_benchmarks.study.format import Plan, Study, StudyMode, StudyTask, Timing
@@ -200,7 +200,7 @@ def _default_texts(study: Study, rows: Sequence[Row]) -> dict[Path, bytes]:
     return {study.text_path(name): text for name, text in texts.items() if not study.text_path(name).exists()}
 
 
-def _write(study: Study, by_view: list[list[Target]], files: dict[Path, bytes], show_progress: bool) -> None:
+def _write(study: Study, by_view: list[list[TargetBox]], files: dict[Path, bytes], show_progress: bool) -> None:
     with claimed(study.folder, record=UNFINISHED):
         _refuse_study(study.folder)
         write_atomic(study.folder / UNFINISHED, "{}")

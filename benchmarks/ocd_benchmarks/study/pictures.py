@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw
 
 from ocd_benchmarks.questions.wordings import fill
 from ocd_benchmarks.runs import showing
-from ocd_benchmarks.runs.targets import Target
+from ocd_benchmarks.runs.targets import TargetBox
 from ocd_benchmarks.study.format import PracticeTrial, StudyTask
 from ocdgen.errors import OcdError
 from ocdgen.seeding import Rng, stream
@@ -24,7 +24,7 @@ CLUTTER_BLOCKS = 40
 Corners = list[tuple[float, float]]
 
 
-def stimulus_png(target: Target) -> bytes:
+def stimulus_png(target: TargetBox) -> bytes:
     """What a person sees of a target in its view, as a PNG with no text in it that could name the class.
 
     A crop lies in its place on grey, so that it keeps its size and its cue. The page draws the box of `marked`.
@@ -42,7 +42,7 @@ def stimulus_png(target: Target) -> bytes:
     return _encode(picture)
 
 
-def _is_plain_png(target: Target) -> bool:
+def _is_plain_png(target: TargetBox) -> bool:
     """Whether the file can be copied without decoding it, which is many times quicker."""
     try:
         with Image.open(target.path) as image:

@@ -18,7 +18,7 @@ from ocd_benchmarks.reports.figures import GREEN, RED, YELLOW, saved_figure
 from ocd_benchmarks.reports.page import Block, Note, PageImage, Section
 from ocd_benchmarks.runs.format import Run
 from ocd_benchmarks.runs.pictures import open_image
-from ocd_benchmarks.runs.targets import Target
+from ocd_benchmarks.runs.targets import TargetBox
 from ocdgen.errors import OcdError
 from ocdgen.seeding import stable_hash
 
@@ -44,7 +44,7 @@ def example_sections(runs: Sequence[Run], out: Path, prefix: str = "") -> list[S
     return [Section("Attention and positions", attention), Section("Where context flipped the answer", flips)]
 
 
-def draw_target(axes: Axes, target: Target, *, grey: bool = False) -> None:
+def draw_target(axes: Axes, target: TargetBox, *, grey: bool = False) -> None:
     """The target's image over the unit square, with its box."""
     image = open_image(target.path)
     width, height = image.size
@@ -57,7 +57,7 @@ def draw_target(axes: Axes, target: Target, *, grey: bool = False) -> None:
     axes.set_axis_off()
 
 
-def draw_attention(figure: Figure, rows: Sequence[tuple[str, Target | None, np.ndarray]]) -> None:
+def draw_attention(figure: Figure, rows: Sequence[tuple[str, TargetBox | None, np.ndarray]]) -> None:
     """A row for each (title, target, maps (layers, grid, grid)): the image, then each layer's map over it."""
     layers = len(rows[0][2])
     grid = figure.subplots(len(rows), layers + 1, squeeze=False)
@@ -78,7 +78,7 @@ def draw_attention(figure: Figure, rows: Sequence[tuple[str, Target | None, np.n
     figure.colorbar(heat, ax=grid, location="bottom", shrink=0.35, aspect=30, pad=0.02, label=label)
 
 
-def _find_pictures(run: Run) -> dict[str, Target]:
+def _find_pictures(run: Run) -> dict[str, TargetBox]:
     """The run's targets by id, if its dataset still lies where it did, unchanged."""
     dataset = run.info.dataset
     try:
@@ -95,7 +95,7 @@ def _shuffled(trials: pd.DataFrame) -> pd.DataFrame:
     return trials.sort_values("id", key=lambda ids: ids.map(stable_hash))
 
 
-def _attention_blocks(run: Run, targets: dict[str, Target], path: Path) -> list[Block]:
+def _attention_blocks(run: Run, targets: dict[str, TargetBox], path: Path) -> list[Block]:
     maps = dict(zip(run.arrays["ids"], run.arrays["attention"], strict=True))
     trials = _shuffled(run.trials[run.trials.id.isin(maps) & (run.trials.condition != "no-context")])
     varied = pd.concat([trials.drop_duplicates("condition"), trials]).drop_duplicates("id")
@@ -150,7 +150,7 @@ def _position_picture(run: Run, path: Path) -> PageImage:
     return PageImage(path, caption)
 
 
-def _flip_blocks(run: Run, targets: dict[str, Target], path: Path) -> list[Block]:
+def _flip_blocks(run: Run, targets: dict[str, TargetBox], path: Path) -> list[Block]:
     flipped = _shuffled(analysis.flipped_sets(run.trials))
     if flipped.empty:
         return []

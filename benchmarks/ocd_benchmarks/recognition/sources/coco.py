@@ -11,7 +11,7 @@ from ocd_benchmarks.recognition.sources.boxes import COCO_BOXES, WrittenBoxes, d
 from ocd_benchmarks.recognition.sources.coco_file import CocoAnnotation, CocoFile, read_coco
 from ocd_benchmarks.recognition.sources.coco_layout import locate_images
 from ocd_benchmarks.runs.pictures import upright_size
-from ocd_benchmarks.runs.targets import Box, Target, TargetSet
+from ocd_benchmarks.runs.targets import Box, TargetBox, TargetSet
 from ocdgen.errors import OcdError
 from ocdgen.measures import size_bin, size_in_degrees
 
@@ -49,7 +49,7 @@ def coco_targets(path: Path, reading: CocoReading, condition: str = "coco") -> T
     sizes = {key: stated[key] or upright_size(files[key]) for key in {entry.image_id for entry in annotations}}
     boxes, notes = _boxes(path, annotations, [sizes[entry.image_id] for entry in annotations], reading)
     targets = tuple(
-        Target(
+        TargetBox(
             entry.id, files[entry.image_id], box, names[entry.category_id], condition, image_size=stated[entry.image_id]
         )
         for entry, box in zip(annotations, boxes, strict=True)

@@ -9,7 +9,7 @@ import numpy as np
 from ocd_benchmarks.recognition.sources.boxes import COCO_BOXES
 from ocd_benchmarks.recognition.sources.coco import CocoReading, coco_targets
 from ocd_benchmarks.recognition.sources.matlab import read_variable
-from ocd_benchmarks.runs.targets import Target, TargetSet
+from ocd_benchmarks.runs.targets import TargetBox, TargetSet
 from ocdgen.errors import OcdError
 
 FILE_NAME = re.compile(r"trial_(?P<set>(?P<bin>[1-4])_\d+_\d+)_screen2_imgtype_(?P<type>\d+)\.\w+")
@@ -72,6 +72,6 @@ def read_statistics(path: Path) -> tuple[TargetSet, list[bool]]:
             raise OcdError(f"{path}: 'subjStats' holds values other than 0, 1 and NaN. Check the file.")
         condition, size = STATISTICS_COLUMNS[column], str(row + 1)
         for number, verdict in enumerate(cell[~np.isnan(cell)]):
-            targets.append(Target(f"{condition}-bin{size}-{number}", path, (0, 0, 0, 0), "", condition, size))
+            targets.append(TargetBox(f"{condition}-bin{size}-{number}", path, (0, 0, 0, 0), "", condition, size))
             verdicts.append(bool(verdict))
     return TargetSet("cut-and-paste", path, tuple(targets), {}), verdicts

@@ -7,7 +7,7 @@ import numpy as np
 
 from ocd_benchmarks.recognition.sources.matlab import read_variable
 from ocd_benchmarks.runs.pictures import orientation
-from ocd_benchmarks.runs.targets import Box, Target, TargetSet
+from ocd_benchmarks.runs.targets import Box, TargetBox, TargetSet
 from ocdgen.errors import OcdError
 
 
@@ -20,7 +20,7 @@ def unrel_targets(path: Path, images: Path | None = None, condition: str = "unre
             picture = folder / entry.filename
             for number, thing in enumerate(_each(entry.objects), 1):
                 target_id = f"unrel-{picture.stem}-{number}"
-                targets.append(Target(target_id, picture, _box(thing.box), thing.category.strip(), condition))
+                targets.append(TargetBox(target_id, picture, _box(thing.box), thing.category.strip(), condition))
     except (AttributeError, TypeError, ValueError) as error:
         raise OcdError(f"{path} is not laid out as UnRel's annotations.mat ({error}). Check the file.") from None
     if len({target.id for target in targets}) < len(targets):
