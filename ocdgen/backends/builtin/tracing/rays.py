@@ -83,7 +83,7 @@ def through_pixel(ray: Ray, x: Floats, y: Floats) -> Ray:
 def trace(layout: Struct, ray: Ray, to_room: Flags, to_target: Flags, together: Flags) -> Ray:
     """Fill in the nearest hit along a unit direction. Rays that run `together` are traced several times as fast."""
     packet, coherent, offset = embree.new_packet(), some(together), ray.origin - spread(layout.target_center)
-    for on_target in (False, True):
+    for on_target in (True, False):  # A ray that ends on the target has little of the room left to search.
         body, origin, direction, active = layout.room, ray.origin, ray.direction, to_room
         if on_target:
             body, origin, direction = layout.target, _to_target(layout, offset), _to_target(layout, direction)
