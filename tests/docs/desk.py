@@ -39,6 +39,7 @@ TINY_OPTIONS = {
     r"ocdgen assets list own $": "--config lab.toml",
     r"ocdgen build-dataset .*(virtualhome|stapler|swap)": "--resolution 200x160 --splits test --workers 1",
     r"ocdgen build-dataset .*virtualhome": "--classes mug",
+    r"ocdgen build-dataset .*ocd-tutorial": "--classes mouse,barsoap",
     r"ocdgen build-dataset (?!.*(virtualhome|stapler|swap))": "--resolution 128x96",
     r"ocdgen build-dataset (?!.*(virtualhome|stapler|swap|--classes mug))": "--sets 1 --classes apple,book,mug",
     r"ocdgen build-dataset (?!.*scheduler)": "--workers 1",

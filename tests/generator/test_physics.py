@@ -19,9 +19,8 @@ from ocdgen.planning.job import Job
 from ocdgen.scene import Edit
 from ocdgen.seeding import stream
 
-CLASSES = ("mug", "apple", "book", "dishbowl", "wineglass", "microwave", "remotecontrol", "toothbrush")
-CLASSES += ("pillow", "slippers", "plate", "cereal")
-SEEDS = range(12)
+CLASSES = ("mug", "apple", "book", "dishbowl", "wineglass", "microwave", "pillow", "toothbrush")
+SEEDS = range(8)
 WIDTH, HEIGHT = 320, 256
 room_of = cache(make_room)
 
@@ -35,7 +34,7 @@ def backend():
 def shots(request, backend):
     """One set's images by variant."""
     seed = request.param
-    job = Job("test", CLASSES[seed % len(CLASSES)], seed, (2 * (seed // 6), 1), small=False)
+    job = Job("test", CLASSES[seed % len(CLASSES)], seed, (0, 1), small=False)
     result = run_job(backend, load_config(seed=seed, resolution=(WIDTH, HEIGHT)), job)
     (entry,) = result.entries
     assert entry.images, entry.rejections

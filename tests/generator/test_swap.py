@@ -2,11 +2,15 @@
 
 import shutil
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
 import ocdgen
+from ocd_benchmarks import recognition
+from ocd_benchmarks.recognition.sources.load import load_targets
+from ocd_benchmarks.recognition.splits import _first_sets
 from ocdgen.backends import open_backend
 from ocdgen.build.jobs import list_jobs
 from ocdgen.catalog import catalog
@@ -75,3 +79,15 @@ def test_the_methods_paragraph_describes_and_credits_the_design(dataset):
     write_up = ocdgen.methods(dataset.folder)
     assert "The sets form 1 pair," in write_up.paragraph and "scaled" not in write_up.paragraph
     assert any("SCEGRAM" in reference for reference in write_up.references)
+
+
+def test_a_run_on_fewer_sets_keeps_pairs_whole_and_one_on_fewer_classes_says_that_it_cannot(dataset, tmp_path):
+    data = load_targets([dataset.folder])
+    renamed = [replace(target, class_name="toothbrush") for target in data.targets]
+    assert len(_first_sets(data.keeping(renamed), 1)) == len(data)
+
+    labels = tmp_path / "labels.txt"
+    labels.write_text("toothbrush\nfrisbee\n")
+    options = {"testing": recognition.Testing(data=dataset.folder, show_progress=False), "labels": labels}
+    run = recognition.run_outside_model("python", lambda images, boxes: [0] * len(images), tmp_path / "run", **options)
+    assert any("1 of the 1 swapped sets were tested without their partner" in note for note in run.info.notes)

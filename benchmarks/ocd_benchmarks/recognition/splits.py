@@ -114,7 +114,7 @@ def _in_conditions(data: TargetSet, wanted: str | Sequence[str]) -> TargetSet:
 
 
 def _first_sets(data: TargetSet, count: int) -> TargetSet:
-    """Whole sets, in the order of their ids: those that a build with `--sets COUNT` would hold."""
+    """Whole sets, in the order of their ids: each class's first, and in the swap design their partners."""
     if data.format != "ocdgen":
         raise OcdError(f"{data.source} is not a dataset that ocdgen built. Leave out --sets.")
     by_class = defaultdict(set)
@@ -124,7 +124,10 @@ def _first_sets(data: TargetSet, count: int) -> TargetSet:
     if not 1 <= count <= most:
         raise OcdError(f"{data.source} has at most {most:,} sets of a class. Give --sets from 1 to {most:,}.")
     kept = {set_id for ids in by_class.values() for set_id in sorted(ids)[:count]}
-    note = f"Only the first {count:,} set(s) of each class were tested, which leaves out {{}} images."
+    pairs = {target.pair_id for target in data.targets if target.set_id in kept and target.pair_id}
+    kept |= {target.set_id for target in data.targets if target.pair_id in pairs}
+    partners = ", with their swap partners," if pairs else ""
+    note = f"Only the first {count:,} set(s) of each class{partners} were tested, which leaves out {{}} images."
     return data.keeping((target for target in data.targets if target.set_id in kept), note)
 
 

@@ -21,7 +21,8 @@ ON_PURPOSE = ("no-context", "size", "odd-material", *WITHOUT_TARGET)
 TITLE = "What else differs"
 REMEDIES = (
     f"The dataset's {BALANCE} has the details. The same target pixels remove a difference in brightness, but not one "
-    "in contrast with the background. A dataset built with --preset swap removes a difference in rooms."
+    "in contrast with the background. Testing both sets of each pair of a --preset swap dataset removes a "
+    "difference in rooms."
 )
 
 

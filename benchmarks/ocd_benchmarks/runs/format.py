@@ -246,7 +246,7 @@ def make_info(
         name=name,
         dataset=dataset,
         details=dict(details or {}),
-        notes=[*data.notes, *notes],
+        notes=[*data.notes, *data.unpaired_notes(), *notes],
         ocdgen_version=__version__,
         **fields,
     )

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -69,6 +70,11 @@ class TargetBox:
     matched: bool = False
     """It is shown with `normal`'s target pixels."""
 
+    @property
+    def pair_id(self) -> str | None:
+        """In the swap design, what its set shares with its partner."""
+        return self.row.pair_id if self.row else None
+
 
 @dataclass(frozen=True)
 class TargetSet:
@@ -106,6 +112,16 @@ class TargetSet:
     def has_matched_sets(self) -> bool:
         """Whether any target can be given `normal`'s pixels."""
         return any(target.normal for target in self.targets)
+
+    def unpaired_notes(self) -> list[str]:
+        """Where a swapped set is here without its partner, as for a model that knows only one of their classes."""
+        sets = {target.set_id: target.pair_id for target in self.targets if target.pair_id}
+        alone = list(Counter(sets.values()).values()).count(1)
+        note = (
+            f"{alone:,} of the {len(sets):,} swapped sets were tested without their partner, so their scenes are not "
+            "counterbalanced. To restore that, build with --preset swap and --classes that the model knows."
+        )
+        return [note] if alone else []
 
     def keeping(self, targets: Iterable[TargetBox], note: str = "") -> Self:
         """These targets only. If some are lost, `note`, with their number for `{}`, joins the notes."""
