@@ -111,7 +111,7 @@ def test_the_example_condition(tmp_path, monkeypatch):
     subprocess.run(pip, check=True)
     monkeypatch.syspath_prepend(tmp_path / "site")
     (item,) = ocdgen.render(
-        "upside-down", tmp_path / "out", object_class="wineglass", apartment=0, resolution="160x128"
+        "upside-down", tmp_path / "out", object_class="wineglass", apartment=1, resolution="160x128"
     )
     widths = item.mask().sum(axis=1)[item.mask().any(axis=1)]
     stem = 1 + widths[1:-1].argmin()
