@@ -178,6 +178,8 @@ class Room:
     supports: tuple[Support, ...]
     backdrops: tuple[Backdrop, ...]
     things: tuple[Thing, ...] = ()
+    landmarks: tuple[Thing, ...] = ()
+    """The furniture by which it is known, where its supports are too small a part of that to stand for it."""
 
 
 @dataclass(frozen=True)

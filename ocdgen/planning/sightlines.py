@@ -58,6 +58,7 @@ def shows_its_room(shot: Shot, resolution: Resolution) -> bool:
         for support in room.supports
         if support.kind in LANDMARKS.get(room.kind, ())
     ]
+    on_landmarks += [np.all((thing.low <= points) & (points <= thing.high), axis=1) for thing in room.landmarks]
     if on_landmarks and np.any(on_landmarks, axis=0).mean() < MIN_LANDMARK_SHARE:
         return False
     planes = (np.column_stack([normals, (reaches * normals).sum(axis=1)]) / PLANE_STEPS).round().astype(np.int64)

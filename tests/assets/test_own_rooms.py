@@ -138,6 +138,7 @@ def test_a_node_leaves_with_the_class_that_it_is_named_after_or_listed_as(tmp_pa
     assert "mug" in classes["mug"] and "book" in classes["book"] and not classes["television"]
     things = {thing.name for thing in room.description.things}
     assert things == {"coffeetable", "sofa", "mug", "book", "television", "mouse_pad"}
+    assert {thing.name for thing in room.description.landmarks} == {"sofa"}
 
 
 def test_a_small_node_leaves_on_a_word_of_its_name_with_what_it_holds(tmp_path):

@@ -8,7 +8,7 @@ from ocdgen.backends.builtin.assets.own_rooms.lighting import added_lights, file
 from ocdgen.backends.builtin.assets.own_rooms.survey import NodeNames, RoomSurvey
 from ocdgen.backends.builtin.assets.own_rooms.things import classes_by_node, in_our_spelling, listed_as, named_after
 from ocdgen.backends.builtin.pieces import FurnishedRoom, Piece
-from ocdgen.catalog import ObjectClass
+from ocdgen.catalog import LANDMARKS, ObjectClass
 from ocdgen.errors import OcdError, unknown_name
 from ocdgen.own.rooms import OwnRoom
 from ocdgen.scene import Room, Thing, vector
@@ -55,6 +55,7 @@ def furnish(
     *closing, outermost = enclosure(survey)
     size = vector(survey.interior.bounds[1])
     backdrops = (*survey.bare_walls, *(opening.backdrop for opening in survey.openings))
-    description = Room(apartment, name, own.kind, 0.0, size[1], tuple(supports), backdrops, tuple(things))
+    landmarks = tuple(thing for thing in things if thing.name in LANDMARKS[own.kind])
+    description = Room(apartment, name, own.kind, 0.0, size[1], tuple(supports), backdrops, tuple(things), landmarks)
     pieces += [*closing, replace(outermost, lights=tuple(lights), credit=own.credit)]
     return FurnishedRoom(description, size, tuple(pieces))
