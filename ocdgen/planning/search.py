@@ -108,8 +108,8 @@ class Search:
         def judged() -> Iterator[tuple[Option, Judgement]]:
             for _ in range(proposals(condition, base.settled)):
                 with suppress(Rejected):
-                    trial = Trial.of(self, condition, base, rng)
-                    yield trial.option, trial.in_full()
+                    review = Review.of(self, condition, base, rng)
+                    yield review.option, review.in_full()
 
         return next(best_first(judged(), SHOT_PATIENCE, allowance), None)
 
@@ -123,7 +123,7 @@ class Search:
 
 
 @dataclass(frozen=True, eq=False)
-class Trial:
+class Review:
     """The judging of one shot, in rounds: those that are quick and reject the most come first."""
 
     search: Search
@@ -133,7 +133,7 @@ class Trial:
     option: Option
 
     @classmethod
-    def of(cls, search: Search, condition: Condition, base: Base, rng: Rng) -> "Trial":
+    def of(cls, search: Search, condition: Condition, base: Base, rng: Rng) -> "Review":
         with search.counting(condition):
             shot = base.settled.get(condition.variant) or condition.propose(base, rng)
             if shot is not base.shot:
@@ -171,20 +171,20 @@ def proposals(condition: Condition, settled: Mapping[str, Shot]) -> int:
 
 def judge(views: Sequence[Vantage]) -> Judgement:
     """Judge views that stand or fall together by the images that follow from their bases with no further choice."""
-    steps, trials = _steps(views, random=False), []
+    steps, reviews = _steps(views, random=False), []
     for view in views:
         yield from view.unmet
     for view, condition in steps:
         if condition.required:
-            trials.append(Trial.of(view.search, condition, view.base, view.stream(condition)))
-            view.options[condition] = trials[-1].option
-            yield from trials[-1].at_first_sight()
-    for trial in trials:
-        trial.by_own_rules()
-    for trial in trials:
-        trial.by_sight()
-    for trial in trials:
-        yield from trial.by_light()
+            reviews.append(Review.of(view.search, condition, view.base, view.stream(condition)))
+            view.options[condition] = reviews[-1].option
+            yield from reviews[-1].at_first_sight()
+    for review in reviews:
+        review.by_own_rules()
+    for review in reviews:
+        review.by_sight()
+    for review in reviews:
+        yield from review.by_light()
     for view, condition in steps:
         if not condition.required:
             view.options[condition] = _option_or_gap(view, condition)
