@@ -76,15 +76,15 @@ def _test_split(manifest: Manifest, rows: Sequence[Row]) -> Iterator[str]:
     conditions = [
         "in a usual place",
         f"alone on {'grey' if config.background == 'grey' else 'binary noise'}",
-        f"lifted by {_listed(f'{lift:g}' for lift in config.lifts_m)} m",
+        f"lifted by {listed(f'{lift:g}' for lift in config.lifts_m)} m",
         "resting in an unlikely place",
         "in the air in an unlikely place",
     ]
     if config.scales:
-        conditions.append(f"scaled {_listed(f'{scale:g}' for scale in config.scales)} times")
+        conditions.append(f"scaled {listed(f'{scale:g}' for scale in config.scales)} times")
     yield f"A set shows one {config.framing} object from one viewpoint: {'; '.join(conditions)}."
     if controls := [name for name in manifest.counts["test"] if name not in CONDITIONS]:
-        yield f"Control images were added: {_listed(controls)}."
+        yield f"Control images were added: {listed(controls)}."
     if pairs := {row.pair_id for row in normals if row.pair_id}:
         yield (
             f"The sets form {counted(len(pairs), 'pair')}, in which each object is misplaced in the other's usual "
@@ -118,10 +118,10 @@ def _training(manifest: Manifest, rows: Sequence[Row]) -> Iterator[str]:
     names = {"train": "training", "val": "validation"}
     counts = {name: sum(row.split == split for row in rows) for split, name in names.items()}
     if made := [counted(count, f"{name} image") for name, count in counts.items() if count]:
-        yield f"We made {_listed(made)} of objects in usual places."
+        yield f"We made {listed(made)} of objects in usual places."
         if "test" in manifest.counts:
             shared = [counted(len(items), kind.removesuffix("s")) for kind, items in manifest.split_overlap.items()]
-            yield f"These share {_listed(shared) or 'no apartment or object instance'} with the test split."
+            yield f"These share {listed(shared) or 'no apartment or object instance'} with the test split."
 
 
 def counted(number: int, noun: str) -> str:
@@ -130,6 +130,7 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun if number == 1 else plural}"
 
 
-def _listed(items: Iterable[str]) -> str:
+def listed(items: Iterable[str]) -> str:
+    """Such as `a, b and c`."""
     words = list(items)
     return " and ".join([", ".join(words[:-1]), words[-1]] if len(words) > 1 else words)

@@ -1,7 +1,5 @@
 """What the adapters of torch networks share."""
 
-import hashlib
-import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -15,6 +13,7 @@ from ocd_benchmarks.adapters.interface import Adapter, Reply
 from ocd_benchmarks.adapters.names import is_hub_name, model_name
 from ocd_benchmarks.devices import Hardware, own_torch_state
 from ocd_benchmarks.runs.showing import Shown
+from ocd_benchmarks.runs.targets import short_hash
 from ocd_models.weights import digest
 from ocdgen.errors import OcdError
 
@@ -27,7 +26,7 @@ class Network(Adapter):
         stored = (getattr(net, name) for name in ("config", "generation_config") if hasattr(net, name))
         configs = [config.to_json_string() for config in stored if hasattr(config, "to_json_string")]
         facts = [weights, repr(net), configs, repr(settings), hardware.device.type, hardware.mixed_precision]
-        self.identity = hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:16]
+        self.identity = short_hash(facts)
         self.name = model_name("hf", source)
         self.details = {
             "architecture": self.kind,

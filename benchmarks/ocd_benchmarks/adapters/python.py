@@ -1,8 +1,6 @@
 """A user's own function as a model, which may also call one that is hosted elsewhere."""
 
-import hashlib
 import inspect
-import json
 import math
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -16,7 +14,7 @@ from ocd_benchmarks.adapters.marking import is_probability
 from ocd_benchmarks.adapters.names import model_name, split_function
 from ocd_benchmarks.adapters.user_file import UserFile
 from ocd_benchmarks.runs.showing import Shown
-from ocd_benchmarks.runs.targets import TargetSet
+from ocd_benchmarks.runs.targets import TargetSet, short_hash
 from ocd_benchmarks.runs.vocabulary import Vocabulary
 from ocdgen.errors import OcdError
 
@@ -53,7 +51,7 @@ class PythonFunction(Adapter):
         self._parameters = inspect.signature(getattr(self._predict, "forward", self._predict)).parameters
         self.reads_questions = "questions" in self._parameters
         facts = [self._called, code, self._classes, sorted(self._used)]
-        self.identity = hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:16]
+        self.identity = short_hash(facts)
         self.details = {"function": self._called}
 
     def answer(self, pictures: Sequence[Shown], questions: Sequence[str]) -> list[Reply]:

@@ -1,7 +1,5 @@
 """Test a checkpoint."""
 
-import hashlib
-import json
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
@@ -19,7 +17,7 @@ from ocd_benchmarks.recognition.subjects import Subject, checkpoint_file, checkp
 from ocd_benchmarks.runs.format import Answer, Run, log_score, make_run
 from ocd_benchmarks.runs.jobs import JOB_FILE
 from ocd_benchmarks.runs.showing import picture_key, seen_as
-from ocd_benchmarks.runs.targets import TargetBox, TargetSet
+from ocd_benchmarks.runs.targets import TargetBox, TargetSet, short_hash
 from ocd_models.crtnet import CRTNet
 from ocd_models.weights import describe_file
 from ocdgen.errors import OcdError
@@ -139,7 +137,7 @@ def _answer(
 def content_hash(data: TargetSet) -> str:
     """Changes with any pixel, box or class of checked targets."""
     facts = [(target.image_hash, target.box, target.class_name, target.condition) for target in data.targets]
-    return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:16]
+    return short_hash(facts)
 
 
 @contextmanager

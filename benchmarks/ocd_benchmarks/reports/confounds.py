@@ -9,6 +9,7 @@ from ocd_benchmarks.reports.conditions import WITHOUT_TARGET, comparisons
 from ocd_benchmarks.reports.folder import Answered
 from ocd_benchmarks.reports.page import Block, Note, Section, Table
 from ocdgen.dataset.format import BALANCE
+from ocdgen.dataset.write_up import listed
 
 MEASURES = {"luminance": "brightness", "contrast": "contrast", "size_dva": "size"}
 NOTABLE_RATIO = 1.5
@@ -59,7 +60,7 @@ def confound_notes(shares: pd.DataFrame) -> list[Note]:
     notable = pd.DataFrame({measure: accidents[measure] >= limit for measure, limit in limits.items()})
     if not notable.any(axis=None):
         return []
-    first, *others = ((name, style.listed(list(row.index[row]))) for name, row in notable.iterrows() if row.any())
+    first, *others = ((name, listed(list(row.index[row]))) for name, row in notable.iterrows() if row.any())
     differences = ["{} also differs from normal in {}".format(*first), *("{} in {}".format(*each) for each in others)]
     return [Note(f"In these images, {'; '.join(differences)}. That may explain part of an effect: see “{TITLE}”.")]
 

@@ -152,8 +152,3 @@ def with_limits(found: Estimate, shown: Callable[[float], str] = number) -> str:
 
 def p_value(p: float) -> str:
     return "< 0.001" if p < 0.001 else number(p, 3)
-
-
-def listed(words: Sequence[str]) -> str:
-    """Such as `a, b and c`."""
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))

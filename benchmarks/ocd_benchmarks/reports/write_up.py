@@ -8,11 +8,10 @@ import pandas as pd
 from ocd_benchmarks.reports.conditions import baseline_of, in_order, with_cells
 from ocd_benchmarks.reports.folder import Answered
 from ocd_benchmarks.reports.page import Section
-from ocd_benchmarks.reports.style import listed
 from ocd_benchmarks.runs.format import Run, RunInfo
 from ocd_benchmarks.statistics.jackknife import scope_of
 from ocdgen import __version__
-from ocdgen.dataset.write_up import WHEN_PIGS_FLY, WriteUp, counted
+from ocdgen.dataset.write_up import WHEN_PIGS_FLY, WriteUp, counted, listed
 
 IN_CONTEXT = "Zhang, M., Tseng, C., & Kreiman, G. (2020). Putting visual object recognition in context. CVPR."
 UNREL = "Peyre, J., Laptev, I., Schmid, C., & Sivic, J. (2017). Weakly-supervised learning of visual relations. ICCV."

@@ -140,13 +140,14 @@ class TargetSet:
         known = {target.path: target.image_hash for target in self.targets}
         paths = dict.fromkeys(target.path for target in self.origin or self.targets)
         annotations, images = self.annotations_fingerprint(), [known.get(path) or file_hash(path) for path in paths]
-        return _short_hash([annotations, images]) if any(images) else annotations
+        return short_hash([annotations, images]) if any(images) else annotations
 
     def annotations_fingerprint(self) -> str:
         """As `fingerprint`, of the ids, classes, conditions and boxes alone."""
         targets = self.origin or self.targets
-        return _short_hash([(target.id, target.class_name, target.condition, target.box) for target in targets])
+        return short_hash([(target.id, target.class_name, target.condition, target.box) for target in targets])
 
 
-def _short_hash(facts: list[Any]) -> str:
+def short_hash(facts: object) -> str:
+    """Sixteen hex digits that stand for anything that JSON can hold."""
     return hashlib.sha256(json.dumps(facts).encode()).hexdigest()[:16]

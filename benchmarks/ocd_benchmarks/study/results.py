@@ -1,12 +1,12 @@
 """The folder of de-identified results: it never holds what is private, and no edit in it is lost."""
 
-import hashlib
 import itertools
 import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from ocd_benchmarks.runs.targets import file_hash
 from ocd_benchmarks.study import format as layout
 from ocd_benchmarks.study.format import Study
 from ocdgen.errors import OcdError
@@ -35,7 +35,7 @@ def writing_results(study: Study, out: Path, overwrite: bool) -> Iterator[Path |
     """Hold `out`. Words there that may be the researcher's are first copied to the study, at the path yielded."""
     with claimed(out, overwrite=overwrite):
         yield _keep_copy(study, out / WORDS_FILE) if _is_edited(out) is not False else None
-        write_atomic(out / WRITTEN, json.dumps({WORDS_FILE: _hash(out / WORDS_FILE)}))
+        write_atomic(out / WRITTEN, json.dumps({WORDS_FILE: file_hash(out / WORDS_FILE)}))
 
 
 def _is_study(folder: Path) -> bool:
@@ -47,17 +47,13 @@ def _is_edited(out: Path) -> bool | None:
     if not (out / WORDS_FILE).is_file():
         return False
     try:
-        return bool(read_json(out / WRITTEN, limit_mb=1)[WORDS_FILE] != _hash(out / WORDS_FILE))
+        return bool(read_json(out / WRITTEN, limit_mb=1)[WORDS_FILE] != file_hash(out / WORDS_FILE))
     except (OcdError, LookupError, TypeError):
         return None
 
 
-def _hash(path: Path) -> str:
-    return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else ""
-
-
 def _keep_copy(study: Study, words: Path) -> Path:
     names = (study.folder / f"earlier-words-{number}.csv" for number in itertools.count(1))
-    copy = next(path for path in names if _hash(path) in ("", _hash(words)))
+    copy = next(path for path in names if file_hash(path) in ("", file_hash(words)))
     write_atomic(copy, words.read_bytes())
     return copy

@@ -9,6 +9,7 @@ from ocd_benchmarks.questions.out_of_place import verdicts
 from ocd_benchmarks.reports import style
 from ocd_benchmarks.reports.conditions import in_order
 from ocd_benchmarks.reports.page import Block, Note, Section, Table, run_table
+from ocdgen.dataset.write_up import listed
 
 READINGS = {"yes": "Yes", "no": "No", "refusal": "Refusal", "unclear": "Unclear", "missing": "Missing"}
 UNREAD = ("refusal", "unclear", "missing")
@@ -22,7 +23,7 @@ def answer_notes(run: QuestionRun) -> list[str]:
     asked, notes = verdicts(run.trials), []
     if unread := [f"{count:,} {kind}" for kind in UNREAD if (count := (asked.verdict == kind).sum())]:
         notes.append(
-            f"Of {len(asked):,} answers, some are neither yes nor no ({style.listed(unread)}). They count as not yes."
+            f"Of {len(asked):,} answers, some are neither yes nor no ({listed(unread)}). They count as not yes."
         )
     if 0 < (lacking := asked.p_yes.isna().sum()) < len(asked):
         notes.append(f"{lacking:,} answers have no P(yes), so only the answers' words are used.")

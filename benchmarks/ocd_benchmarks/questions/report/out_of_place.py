@@ -18,6 +18,7 @@ from ocd_benchmarks.reports.page import Block, Headline, Note, PageImage, Sectio
 from ocd_benchmarks.statistics.jackknife import ALPHA, Estimate, scope_of
 from ocd_benchmarks.statistics.paired import holm
 from ocd_benchmarks.tables import write_table
+from ocdgen.dataset.write_up import listed
 
 TITLE = "Out of place"
 COLUMNS = ("model", "wording", "condition", "measure", "value", "low", "high", "p_holm")
@@ -91,7 +92,7 @@ def _headline(run: QuestionRun, found: Sequence[Violation], curve: LiftCurve | N
     )
     by_rate = [each.change.value > 0 and p < ALPHA for each, p in zip(found, _adjusted(found), strict=True)]
     if noticed := [each.variant for each, clear in zip(found, by_rate, strict=True) if clear]:
-        sentence += f" The yes rate is clearly higher for {style.listed(noticed)}."
+        sentence += f" The yes rate is clearly higher for {listed(noticed)}."
     else:
         sentence += " No violation clearly raises the yes rate."
     enough = WELL_SAMPLED * max(each.sets for each in found)
@@ -191,7 +192,7 @@ def _finding_blocks(findings: Mapping[str, Sequence[Finding]]) -> list[Block]:
         if max(each.baselines.values()) > each.baselines["by_random"] + NOTABLE_SHORTCUT
     )
     if shortcuts:
-        where = style.listed(list(shortcuts))
+        where = listed(list(shortcuts))
         blocks.append(Note(f"In {where}, the centre or the largest object beats a random one. Compare with that."))
     return blocks
 

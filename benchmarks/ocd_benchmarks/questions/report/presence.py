@@ -14,6 +14,7 @@ from ocd_benchmarks.reports.figures import saved_figure
 from ocd_benchmarks.reports.page import Block, Headline, PageImage, Section, run_table
 from ocd_benchmarks.statistics.jackknife import ALPHA, scope_of
 from ocd_benchmarks.tables import write_table
+from ocdgen.dataset.write_up import listed
 
 TITLE = "Presence"
 COLUMNS = ("model", "wording", "basis", "measure", "place", "value", "low", "high", "p")
@@ -158,5 +159,5 @@ def _picture(results: Mapping[str, Presence], path: Path) -> PageImage:
         if len(results) > 1:
             style.add_keys(figure, style.run_keys(list(results)))
     graded = [name for name, found in results.items() if found.basis == "p_yes"]
-    basis = f" d′ and the criterion come from P(yes) for {style.listed(graded)}." if graded else ""
+    basis = f" d′ and the criterion come from P(yes) for {listed(graded)}." if graded else ""
     return PageImage(path, f"The same objects in a likely and an unlikely place, with 95% intervals.{basis}")

@@ -28,7 +28,7 @@ from ocd_benchmarks.reports.page import Block, Headline, Note, Section, write_re
 from ocd_benchmarks.reports.write_up import methods_section, write_up
 from ocd_benchmarks.runs.format import COLUMNS, RUN_FILE, TRIALS_FILE, Run, RunInfo, read_info, read_run, write_trials
 from ocd_benchmarks.tables import write_table
-from ocdgen.dataset.write_up import WriteUp
+from ocdgen.dataset.write_up import WriteUp, listed
 from ocdgen.errors import OcdError
 from ocdgen.files import claimed
 
@@ -183,7 +183,7 @@ def _provenance(runs: Sequence[Run]) -> list[str]:
         for run in runs
         if {"backbone", "weights"} <= set(run.info.details)
     ]
-    sentences = [NOT_A_REPRODUCTION.format(backends=style.listed(backends))] * bool(backends) + backbones
+    sentences = [NOT_A_REPRODUCTION.format(backends=listed(backends))] * bool(backends) + backbones
     return [" ".join(sentences)] if sentences else []
 
 

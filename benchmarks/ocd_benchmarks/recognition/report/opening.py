@@ -9,6 +9,7 @@ from ocd_benchmarks.recognition import analysis
 from ocd_benchmarks.reports import style
 from ocd_benchmarks.reports.conditions import WITHOUT_TARGET, baseline_of, in_order
 from ocd_benchmarks.runs.format import Run
+from ocdgen.dataset.write_up import listed
 
 CEILING = 0.95
 FLOOR_ABOVE_CHANCE = 0.10
@@ -53,9 +54,7 @@ def headline(run: Run, effects: pd.DataFrame, *, brief: bool = False) -> str:
     if effects.empty:
         accuracy = analysis.accuracy_by(run.trials, ["cell"])
         parts = [f"{style.percent(accuracy.accuracy[cell])}% in {cell}" for cell in in_order(run.trials, "cell")]
-        return (
-            f"{run.name} {_verb(run, 'name')} the object rightly in {len(run.trials):,} trials: {style.listed(parts)}."
-        )
+        return f"{run.name} {_verb(run, 'name')} the object rightly in {len(run.trials):,} trials: {listed(parts)}."
     shown = main_view(effects)
     rows: Any = shown[shown.condition == leading_condition(shown)].sort_values("same_target").to_dict("records")
     row = rows[-1]
