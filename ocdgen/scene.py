@@ -12,6 +12,7 @@ Array = NDArray[np.float64]
 Resolution = tuple[int, int]
 """Width and height in pixels."""
 
+UP, DOWN = (0.0, 1.0, 0.0), (0.0, -1.0, 0.0)
 FOV_Y_DEG = 60.0
 WORLD_VERSION = 2
 """Goes up whenever the same settings would give other scenes, or the same scene other pixels."""

@@ -3,8 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from ocdgen.backends.interface import require
 from ocdgen.config import Config
+from ocdgen.measures import size_bin, size_in_degrees
 from ocdgen.planning import preferences, sightlines
 from ocdgen.planning.condition import Condition
 from ocdgen.planning.evidence import Evidence, Others
@@ -42,8 +45,7 @@ class Gravity(Condition):
         if self.must_be_plain:
             require(sightlines.shows_spot_beneath(shot, self.lift_m, config.resolution), "spot beneath out of view")
             check_looks_unsupported(shot, config)
-            depth = shot.stage.shadow_depth(shot.placement, shot.camera, config.resolution)
-            require(depth is None or depth >= MIN_SHADOW_DEPTH, "shadow too faint")
+            require(has_plain_shadow(shot, config), "shadow too faint")
 
     def unmet(self, shot: Shot, config: Config) -> Iterator[Preference]:
         if self.required and self.must_be_plain:
@@ -66,14 +68,25 @@ def lifted(base: Base, lift_m: float) -> Shot:
     return replace(base.shot, placement=placement, camera=base.camera_for(placement), lift_m=lift_m)
 
 
+def has_plain_shadow(shot: Shot, config: Config) -> bool:
+    """A backend that cannot tell gets the benefit of the doubt."""
+    depth = shot.stage.shadow_depth(shot.placement, shot.camera, config.resolution)
+    return depth is None or depth >= MIN_SHADOW_DEPTH
+
+
 def check_looks_unsupported(shot: Shot, config: Config) -> None:
     require(not sightlines.lines_up_with_edge(shot, config.resolution), "lines up with an edge")
     require(not sightlines.lines_up_with_ledge(shot, config.resolution), "lines up with a ledge")
 
 
 def unmet_in_the_air(shot: Shot, config: Config) -> Iterator[Preference]:
-    if sightlines.has_level_surface_behind(shot, config.resolution):
+    if against_level := sightlines.has_level_surface_behind(shot, config.resolution):
         yield preferences.READS_AS_LIFTED
+    if touching := sightlines.touches_a_neighbour(shot, config.resolution):
+        yield preferences.APART
+    width, height = np.ptp(shot.extent(config.resolution), axis=0)
+    if (against_level or touching) and size_bin(size_in_degrees(width, height, config.resolution[0])) == "small":
+        yield preferences.LARGE_ENOUGH_TO_TELL
     outlines = sightlines.outlines_behind(shot, config.resolution)
     if outlines > sightlines.CLUTTER_SHARE:
         yield preferences.CLEAR_GLASS if shot.stage.target.transparent else preferences.NO_CLUTTER

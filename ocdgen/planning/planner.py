@@ -8,7 +8,8 @@ import math
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import chain, islice
+from operator import itemgetter
 
 from ocdgen.backends.interface import Backend, Quality, Rejected, require
 from ocdgen.config import Config
@@ -17,8 +18,8 @@ from ocdgen.planning.condition import Condition
 from ocdgen.planning.homes import homes_for
 from ocdgen.planning.job import INSTANCES, Job
 from ocdgen.planning.pictures import Darkroom, Picture
-from ocdgen.planning.preferences import LIKE_CONTRAST, LIKE_LIGHT, SOME_SIZE, STANDS_OUT, Preference, cost
-from ocdgen.planning.ranking import best_first
+from ocdgen.planning.preferences import FORECASTS, Preference, cost
+from ocdgen.planning.ranking import Judgement, best_first
 from ocdgen.planning.search import Option, Search, Vantage, complete, judge, proposals
 from ocdgen.planning.shots import Base, Draft
 
@@ -82,16 +83,24 @@ class Planner:
             yield ([view] for view in search.views(site))
 
     def _candidates(self, redraw: int) -> Iterator[Candidate]:
-        """The best of each few views. A home is left only when it has no view to offer, or none with `SOME_SIZE`."""
-        cramped = []
+        """The best of each few views. A home is left only when it has none to offer, or for `worth_another_home`."""
+        last_resorts: list[tuple[float, Iterator[Candidate]]] = []
+
+        def while_worth_staying(shortlist: Iterator[Candidate]) -> Iterator[Candidate]:
+            for candidate in shortlist:
+                if any(preference.worth_another_home for view in candidate for preference in view.all_unmet):
+                    last_resorts.append((_cost(candidate), chain([candidate], shortlist)))
+                    return
+                yield candidate
+
         for views in self._views_by_home(redraw):
-            shortlist = islice(best_first(((each, judge(each)) for each in views), self.patience), VIEWS_COMPLETED)
-            while best := _best_completed(shortlist):
-                if any(SOME_SIZE in option.unmet for view in best for option in view.options.values()):
-                    cramped.append(best)
-                    break
-                yield best
-        yield from cramped
+            ranked = best_first(((each, self._judge(each)) for each in views), self.patience)
+            yield from _completed(while_worth_staying(islice(ranked, VIEWS_COMPLETED)))
+        for _, shortlist in sorted(last_resorts, key=itemgetter(0)):
+            yield from _completed(shortlist)
+
+    def _judge(self, candidate: Candidate) -> Judgement:
+        return judge(candidate)
 
     def _first_that_draws(self, candidates: Iterable[Candidate]) -> list[PlannedSet]:
         for count, candidate in enumerate(candidates, 1):
@@ -148,13 +157,18 @@ class Planner:
                 continue
             matched = condition.lit_alike and planned.pictures
             unlike = list(light.unlike(picture.row, planned.pictures[0].row)) if matched else []
-            by_geometry = [each for each in option.unmet if each not in (LIKE_LIGHT, LIKE_CONTRAST, STANDS_OUT)]
+            by_geometry = [each for each in option.unmet if each not in FORECASTS]
             takes.append((picture, by_geometry + unlike))
             if not unlike or len(takes) == TAKES_FOR_LIGHT:
                 break
         if not takes:
             raise fault
         return min(takes, key=lambda take: cost(take[1]))
+
+
+def _completed(shortlist: Iterator[Candidate]) -> Iterator[Candidate]:
+    while best := _best_completed(shortlist):
+        yield best
 
 
 def _best_completed(shortlist: Iterator[Candidate]) -> Candidate:

@@ -55,8 +55,12 @@ class Vantage:
     """What has been chosen for it so far."""
 
     @property
+    def all_unmet(self) -> Iterator[Preference]:
+        return chain(self.unmet, *(option.unmet for option in self.options.values()))
+
+    @property
     def cost(self) -> int:
-        return cost(chain(self.unmet, *(option.unmet for option in self.options.values())))
+        return cost(self.all_unmet)
 
     def stream(self, condition: Condition) -> Rng:
         return self.search.stream(*self.key, condition.variant)

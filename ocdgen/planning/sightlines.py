@@ -33,10 +33,14 @@ PLANE_STEPS = (0.1, 0.1, 0.1, 0.02)
 
 CLUTTER_MARGIN, CLUTTER_MARGIN_PX = 0.2, 20
 """Round the target's box, as a share of its sides, and at least so many pixels at the nominal width."""
+TOUCHING_PX, TOUCHING_SHARE = 8, 0.04
+"""A neighbour touches a target's box if, this near to it, outlines pass between more than this share of the rays."""
 OUTLINE_STEP_M = 0.025
 """Neighbouring rays that end this far off each other's surface have an outline between them."""
 PLAIN_SHARE, CLUTTER_SHARE = 0.03, 0.1
 """Of neighbouring rays: a plain background has outlines between at most so many, and clutter between more."""
+SQUARE_WITHIN_DEG = 22
+"""A thing that is turned less than this from a wall's axes could be fixed to it."""
 SPOT_FRAME_SHARE, SPOT_SLACK_M = 0.9, 0.06
 """The spot beneath a target is in view if it is in this share of the frame, and nothing is this far before it."""
 
@@ -70,7 +74,25 @@ def outlines_behind(shot: Shot, resolution: Resolution) -> float:
     """The share of neighbouring rays, behind the target and close round it, that an outline passes between."""
     low, high = shot.extent(resolution)
     margin = np.maximum(CLUTTER_MARGIN * (high - low), CLUTTER_MARGIN_PX * resolution[0] / NOMINAL_WIDTH_PX)
-    columns, rows = np.linspace(low - margin, high + margin, 8).T
+    return _outlines_within(shot, low - margin, high + margin, resolution)
+
+
+def touches_a_neighbour(shot: Shot, resolution: Resolution) -> bool:
+    """Whether a target in the air overlaps something's outline, and so seems part of it or perched on it."""
+    (low, high), margin = shot.extent(resolution), TOUCHING_PX * resolution[0] / NOMINAL_WIDTH_PX
+    return _outlines_within(shot, low - margin, high + margin, resolution) > TOUCHING_SHARE
+
+
+def is_square_to_wall(shot: Shot) -> bool:
+    """Whether what is behind the target is upright, and parallel to one of its sides."""
+    towards = np.subtract(shot.placement.center, shot.camera.position)
+    x, y, z = shot.stage.cast(shot.camera.position, towards / np.linalg.norm(towards))[1][0]
+    turn_deg = (math.degrees(math.atan2(x, z)) - shot.placement.yaw_deg) % 90
+    return bool(abs(y) < LEVEL_NORMAL and min(turn_deg, 90 - turn_deg) < SQUARE_WITHIN_DEG)
+
+
+def _outlines_within(shot: Shot, low: Array, high: Array, resolution: Resolution) -> float:
+    columns, rows = np.linspace(low, high, 8).T
     points, normals = _hits(shot, columns, rows, resolution)
     outlines = []
     for near, far in ((np.s_[:-1], np.s_[1:]), (np.s_[:, :-1], np.s_[:, 1:])):

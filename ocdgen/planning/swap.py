@@ -11,7 +11,8 @@ from ocdgen.catalog import ObjectClass
 from ocdgen.planning.checks import check_position
 from ocdgen.planning.homes import Kind, Site, homes_for, is_odd_for
 from ocdgen.planning.planner import Candidate, Planner
-from ocdgen.planning.ranking import best_first
+from ocdgen.planning.preferences import LIKE_LIGHT, SWAPPED_ALIKE
+from ocdgen.planning.ranking import Judgement, best_first
 from ocdgen.planning.search import Search, Vantage, judge
 from ocdgen.planning.shots import Base, Draft, Place, Shot
 from ocdgen.scene import Placement, vector, yaw_matrix
@@ -20,6 +21,8 @@ from ocdgen.seeding import Rng
 SWAPPED = "co-occurrence"
 PARTNER_ATTEMPTS, PARTNERS_PER_VIEW = 24, 6
 """Spots of the partner's home to try for one view, and how many usable ones to keep."""
+FRUITLESS_VIEWS = 20
+"""After so many views in a row without a usable spot, two homes are taken not to suit each other."""
 MAX_SLIP_SHARE = 0.012
 """Soft supports let two objects sink by different amounts. Beyond this share of its shortest side, the partner would
 lose its silhouette."""
@@ -38,12 +41,21 @@ class SwapPlanner(Planner):
         for home, partner_home in product(homes, partner_homes):
             yield self._pairs(first, home, second, partner_home)
 
+    def _judge(self, candidate: Candidate) -> Judgement:
+        """A swapped shot cannot be drawn again elsewhere, so its light must be right from the start."""
+        yield from judge(candidate)
+        for view in candidate:
+            for condition, option in view.options.items():
+                if condition.name == SWAPPED and LIKE_LIGHT in option.unmet:
+                    yield from option.noting(iter([SWAPPED_ALIKE]))
+
     def _pair_id(self) -> str:
         return "+".join(member.id for member in self._job.members)
 
     def _pairs(self, first: Search, home: Site, second: Search, partner_home: Site) -> Iterator[Candidate]:
         """Partners are sought only for views that would do for the first alone, which keeps the search short."""
         views = first.views(home, also_showing=[second.draft.target])
+        fruitless = 0
         for view in best_first(((view, judge([view])) for view in views), Planner.patience):
             key, found = (*view.key, partner_home.name), 0
             rng = second.stream(*key)
@@ -56,6 +68,8 @@ class SwapPlanner(Planner):
                 yield [Vantage(second, other, (*key, attempt)), Vantage(first, one, (*key, attempt), view.unmet)]
                 if (found := found + 1) == PARTNERS_PER_VIEW:
                     break
+            if (fruitless := 0 if found else fruitless + 1) == FRUITLESS_VIEWS:
+                return
 
 
 def is_unlikely_for(object_class: ObjectClass, kind: Kind) -> bool:

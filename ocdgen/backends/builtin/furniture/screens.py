@@ -37,7 +37,7 @@ def monitor(rng: Rng, style: Style, *, on: bool | None = None) -> Piece:
     """Black or silver, dark or showing a desktop."""
     lit = rng.random() < 0.7 if on is None else on
     finish = choose(rng, (CHARCOAL, CHARCOAL, kit.metal("#cfd1d4", 0.45)))
-    screen = _screen(rng.uniform(0.53, 0.6), _desktop(rng) if lit else None, finish).turn(x=-4).move(0, 0.12, 0.01)
+    screen = _screen(rng.uniform(0.58, 0.64), _desktop(rng) if lit else None, finish).turn(x=-4).move(0, 0.06, 0.01)
     stand = forms.plate(0.23, (0, 0.01), 0.18, choose(rng, (0.02, 0.08))) + slab(
         0.06, (0.008, 0.3), (-0.06, -0.035), 0.005
     )
@@ -67,12 +67,13 @@ def _landscape(rng: Rng) -> kit.Label:
 
 
 def _desktop(rng: Rng) -> Texture:
+    """Its windows keep to the top, so that a keyboard that is lifted before the screen has a plain background."""
     label = _landscape(rng)
     for left in (rng.uniform(0.05, 0.15), rng.uniform(0.42, 0.52)):
-        top, dark = rng.uniform(0.06, 0.3), rng.random() < 0.35
-        label.rectangle((left, top, left + 0.42, top + 0.6), "#23262e" if dark else "#f4f5f7", 0.006)
+        top, dark = rng.uniform(0.04, 0.1), rng.random() < 0.35
+        label.rectangle((left, top, left + 0.42, top + 0.33), "#23262e" if dark else "#f4f5f7", 0.006)
         label.rectangle((left, top, left + 0.42, top + 0.05), "#aeb6c2", 0.006)
-        label.small_print(rng, (left + 0.03, top + 0.1, left + 0.39, top + 0.57), "#8fb6d9" if dark else "#737a86", 11)
+        label.small_print(rng, (left + 0.03, top + 0.1, left + 0.39, top + 0.3), "#8fb6d9" if dark else "#737a86", 5)
     label.rectangle((0, 0.94, 1, 1), "#1d2129")
     for icon in range(7):
         label.rectangle((0.38 + 0.035 * icon, 0.952, 0.4 + 0.035 * icon, 0.988), kit.hsv(rng.random(), 0.6, 0.9))

@@ -7,14 +7,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from ocdgen.backends.builtin.geometry.space import DOWN, SOFT_TOLERANCE_M, UP, Space
+from ocdgen.backends.builtin.geometry.space import SOFT_TOLERANCE_M, Space
 from ocdgen.backends.builtin.kit.model import unit
 from ocdgen.backends.builtin.tracing import queries
 from ocdgen.backends.builtin.tracing.bodies import Layout
 from ocdgen.backends.builtin.tracing.native import kernel
 from ocdgen.backends.builtin.tracing.rasters import Raster
 from ocdgen.records import VisibleObject
-from ocdgen.scene import Array, Camera, Placement, Resolution, Vector, vector
+from ocdgen.scene import DOWN, UP, Array, Camera, Placement, Resolution, Vector, vector
 
 SILHOUETTE_GRID, SHADOW_GRID = 48, 28
 SHADOW_REACH_M = 0.1

@@ -10,7 +10,7 @@ from ocdgen.backends.builtin.geometry.shapes import RoomShape, TargetShape
 from ocdgen.backends.builtin.tracing import queries
 from ocdgen.backends.builtin.tracing.bodies import Layout, lay_out
 from ocdgen.catalog import is_floor
-from ocdgen.scene import Array, Placement, Support, Vector, vector
+from ocdgen.scene import DOWN, Array, Placement, Support, Vector, vector
 
 RESTING_GAP_M = 3e-4
 """Left under a resting target, so that contact is never mistaken for overlap."""
@@ -21,7 +21,6 @@ FOOT_HEIGHT_M = 1e-3
 STEEPEST_GROUND = 0.5
 """The least upward part of the normal of a surface that can hold something."""
 CAMERA_RADIUS_M = 0.12
-DOWN, UP = (0.0, -1.0, 0.0), (0.0, 1.0, 0.0)
 
 
 class Space:

@@ -25,6 +25,7 @@ class Effort:
     """Pixels from one point of the light grid to the next."""
     noise_levels: float
     """Points get more paths until smoothing is expected to leave this much noise."""
+    max_paths: int
     edge_levels: int
     """Outlines and creases of more contrast get several rays a pixel."""
     texture_levels: int
@@ -38,10 +39,20 @@ class Effort:
     more_rays: int
     """For a busy pixel, after its first few."""
 
+    def times(self, factor: float) -> "Effort":
+        """With about so many times the paths and rays."""
+        return replace(
+            self,
+            noise_levels=self.noise_levels / factor**0.5,
+            max_paths=round(factor * self.max_paths),
+            more_rays=round(factor * self.more_rays),
+        )
+
 
 ROOM = Effort(
     pitch=2,
     noise_levels=1.7,
+    max_paths=12,
     edge_levels=11,
     texture_levels=60,
     busy_levels=60,
@@ -53,19 +64,23 @@ FINE_PIXEL, FINE_PIXEL_PITCH = 0.0012, 3
 """Pixels under this many radians, as in a picture from 1,000 px high, share their light more widely."""
 CLOSE_UP = Effort(
     pitch=1,
-    noise_levels=0.8,
+    noise_levels=1.0,
+    max_paths=12,
     edge_levels=3,
     texture_levels=12,
     busy_levels=12,
-    good_likeness=0.4,
+    good_likeness=0.8,
     least_likeness=0.1,
     more_rays=12,
 )
 """For a target, whose shading is often finer than the room's grid."""
-CLOSE_UP_POINTS = 0.03
+CLOSE_UP_POINTS = 0.055
 """The most that its grid may have, as a share of the picture's pixels. A larger target gets a wider pitch, or none."""
+SMALL_SHARE, MAX_SMALL_EFFORT = 0.016, 5
+"""A close-up under this share of the picture is nearly all edges, so it gets the effort of one that large, up to so
+many times its own."""
 CLOSE_UP_FADE_PX = (2, 6)
-"""Between these distances from the target's outline, the close-up fades into the picture."""
+"""Between these distances from the target's box, the close-up fades into the picture."""
 
 OWN_PATHS, SHADOW_EDGE_RAYS = 2, 4
 """For each ray that the grid cannot serve."""
@@ -74,7 +89,7 @@ MAX_DOUBT = 0.15
 CREASE = 0.2
 """The least bend in inverse depth, over the pixel's angle, that counts as one."""
 FEW_RAYS = 4
-SUBPIXEL_BLUR = 0.5
+SUBPIXEL_BLUR = 0.7
 """The share of a pixel over which one of its several rays averages a texture."""
 SURPRISE_LEVELS = 8
 """An edge pixel that turns out this far from all its neighbours has met something thinner than a pixel."""
@@ -104,11 +119,11 @@ def draw_fast(world: World, raster: Raster) -> tuple[Pixels, NDArray[np.uint16]]
     if not width or pitch > ROOM.pitch:
         return canvas.finished(np.ones_like(target)), canvas.ids
 
+    target[y : y + height, x : x + width] = True
     distances = cv2.distanceTransform((~target[window]).view(np.uint8), cv2.DIST_L2, 3)
     share = np.clip((none - distances) / (none - whole), 0, 1).astype(np.float32)
-    close_up = _Canvas(
-        world, raster.window((left, top, share.shape[1], share.shape[0])), replace(CLOSE_UP, pitch=pitch)
-    )
+    effort = replace(CLOSE_UP, pitch=pitch).times(np.clip(SMALL_SHARE * target.size / share.size, 1, MAX_SMALL_EFFORT))
+    close_up = _Canvas(world, raster.window((left, top, share.shape[1], share.shape[0])), effort)
     target[window] = share == 1
     image = canvas.finished(~target)
     image[window] = cv2.blendLinear(close_up.finished(share > 0), image[window], share, 1 - share)
@@ -120,7 +135,7 @@ class _Canvas:
 
     def __init__(self, world: World, raster: Raster, effort: Effort) -> None:
         self._world, self._raster, self._effort = world, raster, effort
-        self._grid = LightGrid(world, raster, effort.pitch, effort.noise_levels)
+        self._grid = LightGrid(world, raster, effort.pitch, effort.noise_levels, effort.max_paths)
         shape, count = (raster.height, raster.width), raster.width * raster.height
         image, ids, unsure = np.empty((count, 3), np.uint8), np.empty(count, np.uint16), np.empty(count, bool)
         finishes, nearness = np.empty((2, count), np.float32)

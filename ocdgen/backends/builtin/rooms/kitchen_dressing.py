@@ -68,7 +68,6 @@ def _stock_washing_up(decorator: Decorator) -> None:
     """A cutting board on one side of the sink, and the drainer on the dishwasher on its other side."""
     counter, sink = _counter_by(decorator, "sink")
     needed(counter.put(furniture.cutting_board, sink * (0.5 - counter.width / 2), 0.08, decorator.rng.uniform(-4, 4)))
-    counter.put_at_back(decorator.pot_plant, -sink, 0.45)
     counter.put_at_back("dishwashingliquid", sink, 0)
     for top in decorator.surfaces("dishwasher"):
         near = top.end_towards(_middle_of(decorator, "sink"))

@@ -7,10 +7,10 @@ import numpy as np
 import trimesh
 
 from ocdgen.backends.builtin.assets.own_rooms.interior import Interior
-from ocdgen.backends.builtin.assets.own_rooms.rays import DOWN, Rays
+from ocdgen.backends.builtin.assets.own_rooms.rays import Rays
 from ocdgen.backends.builtin.kit import Model, Part, join
 from ocdgen.backends.builtin.kit.model import unit
-from ocdgen.scene import Array
+from ocdgen.scene import DOWN, Array
 from ocdgen.seeding import stream
 
 _RAYS_PER_EYE = 3000

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import ndimage
 
-from ocdgen.backends.builtin.assets.own_rooms.rays import DOWN, UP, Rays, lattice
+from ocdgen.backends.builtin.assets.own_rooms.rays import Rays, lattice
 from ocdgen.errors import OcdError
-from ocdgen.scene import Array
+from ocdgen.scene import DOWN, UP, Array
 
 CELL_M, EYE_HEIGHT_M = 0.1, 1.6
 LOWEST_M, HIGHEST_M = 1.9, 8.0

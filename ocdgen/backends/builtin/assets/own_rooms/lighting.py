@@ -5,7 +5,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from ocdgen.backends.builtin.assets.own_rooms.rays import DOWN, UP
 from ocdgen.backends.builtin.assets.own_rooms.survey import RoomSurvey
 from ocdgen.backends.builtin.assets.own_rooms.walls import WallOpening
 from ocdgen.backends.builtin.kit import Color, rgb
@@ -13,7 +12,7 @@ from ocdgen.backends.builtin.kit.model import unit
 from ocdgen.backends.builtin.pieces import Light
 from ocdgen.catalog import is_floor
 from ocdgen.own.mesh_files.looks import FileLamp
-from ocdgen.scene import Array, Support, vector, yaw_matrix
+from ocdgen.scene import DOWN, UP, Array, Support, vector, yaw_matrix
 from ocdgen.seeding import stream
 
 MAX_LAMPS = 16

@@ -9,9 +9,8 @@ from numpy.typing import ArrayLike
 
 from ocdgen.backends.builtin.kit.model import unit
 from ocdgen.own.mesh_files.patches import Indices
-from ocdgen.scene import Array
+from ocdgen.scene import DOWN, Array
 
-UP, DOWN = (0.0, 1.0, 0.0), (0.0, -1.0, 0.0)
 _MOST_LAYERS = 32
 _STEP_PAST_M = 1e-4
 

@@ -11,11 +11,11 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from ocdgen.backends.builtin.assets.own_rooms.interior import Interior
-from ocdgen.backends.builtin.assets.own_rooms.rays import UP, Rays, lattice
+from ocdgen.backends.builtin.assets.own_rooms.rays import Rays, lattice
 from ocdgen.backends.builtin.kit.model import unit
 from ocdgen.backends.builtin.rooms.survey import largest_rectangle
 from ocdgen.own.mesh_files.patches import Indices
-from ocdgen.scene import Array, Support, vector, yaw_matrix
+from ocdgen.scene import UP, Array, Support, vector, yaw_matrix
 
 _CELL_M, _FLOOR_CELL_M = 0.025, 0.1
 _HARD_M, _SOFT_M, _HARD_SHARE = 0.001, 0.022, 0.7

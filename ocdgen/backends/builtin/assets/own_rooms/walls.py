@@ -9,9 +9,9 @@ import numpy as np
 from scipy import ndimage
 
 from ocdgen.backends.builtin.assets.own_rooms.interior import CELL_M, Interior
-from ocdgen.backends.builtin.assets.own_rooms.rays import UP, Rays
+from ocdgen.backends.builtin.assets.own_rooms.rays import Rays
 from ocdgen.own.mesh_files.patches import Indices
-from ocdgen.scene import Array, Backdrop, Vector, vector, yaw_matrix
+from ocdgen.scene import UP, Array, Backdrop, Vector, vector, yaw_matrix
 
 _MISSING_SHARE = 0.7
 """Of a side, for it to be a wall that was left out, and not a window."""
