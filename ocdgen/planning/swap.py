@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from itertools import product
+from itertools import islice, product
 
 import numpy as np
 
@@ -21,6 +21,8 @@ from ocdgen.seeding import Rng
 SWAPPED = "co-occurrence"
 PARTNER_ATTEMPTS, PARTNERS_PER_VIEW = 24, 6
 """Spots of the partner's home to try for one view, and how many usable ones to keep."""
+PAIRS_TRIED = 100
+"""For each two homes."""
 FRUITLESS_VIEWS = 20
 """After so many views in a row without a usable spot, two homes are taken not to suit each other."""
 MAX_SLIP_SHARE = 0.012
@@ -39,7 +41,7 @@ class SwapPlanner(Planner):
         homes, partner_homes = _homes_odd_for(first, second), _homes_odd_for(second, first)
         require(bool(homes and partner_homes), "no two homes can be swapped")
         for home, partner_home in product(homes, partner_homes):
-            yield self._pairs(first, home, second, partner_home)
+            yield islice(self._pairs(first, home, second, partner_home), PAIRS_TRIED)
 
     def _judge(self, candidate: Candidate) -> Judgement:
         """A swapped shot cannot be drawn again elsewhere, so its light must be right from the start."""
