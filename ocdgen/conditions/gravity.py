@@ -82,10 +82,10 @@ def check_looks_unsupported(shot: Shot, config: Config) -> None:
 def unmet_in_the_air(shot: Shot, config: Config) -> Iterator[Preference]:
     if against_level := sightlines.has_level_surface_behind(shot, config.resolution):
         yield preferences.READS_AS_LIFTED
-    if touching := sightlines.touches_a_neighbour(shot, config.resolution):
+    if merging := sightlines.merges_with_a_neighbour(shot, config.resolution):
         yield preferences.APART
     width, height = np.ptp(shot.extent(config.resolution), axis=0)
-    if (against_level or touching) and size_bin(size_in_degrees(width, height, config.resolution[0])) == "small":
+    if (against_level or merging) and size_bin(size_in_degrees(width, height, config.resolution[0])) == "small":
         yield preferences.LARGE_ENOUGH_TO_TELL
     outlines = sightlines.outlines_behind(shot, config.resolution)
     if outlines > sightlines.CLUTTER_SHARE:

@@ -14,7 +14,7 @@ class Preference:
 
 
 READS_AS_LIFTED = Preference("seen against a level surface", 36, worth_another_home=True)
-APART = Preference("touches a neighbour's outline", 28)
+APART = Preference("merges with a neighbour", 28, worth_another_home=True)
 STANDS_OUT = Preference("nearly too faint", 24)
 CLEAR_GLASS = Preference("clutter shows through it", 20, worth_another_home=True)
 SWAPPED_ALIKE = Preference("lit differently in its partner's place", 20, worth_another_home=True)

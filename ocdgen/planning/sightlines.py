@@ -35,6 +35,7 @@ CLUTTER_MARGIN, CLUTTER_MARGIN_PX = 0.2, 20
 """Round the target's box, as a share of its sides, and at least so many pixels at the nominal width."""
 TOUCHING_PX, TOUCHING_SHARE = 8, 0.04
 """A neighbour touches a target's box if, this near to it, outlines pass between more than this share of the rays."""
+SCREENS = ("monitor", "television")
 OUTLINE_STEP_M = 0.025
 """Neighbouring rays that end this far off each other's surface have an outline between them."""
 PLAIN_SHARE, CLUTTER_SHARE = 0.03, 0.1
@@ -77,18 +78,29 @@ def outlines_behind(shot: Shot, resolution: Resolution) -> float:
     return _outlines_within(shot, low - margin, high + margin, resolution)
 
 
-def touches_a_neighbour(shot: Shot, resolution: Resolution) -> bool:
-    """Whether a target in the air overlaps something's outline, and so seems part of it or perched on it."""
+def merges_with_a_neighbour(shot: Shot, resolution: Resolution) -> bool:
+    """Whether a target in the air touches a thing's outline, and so seems perched on it, or seems shown on a screen."""
     (low, high), margin = shot.extent(resolution), TOUCHING_PX * resolution[0] / NOMINAL_WIDTH_PX
-    return _outlines_within(shot, low - margin, high + margin, resolution) > TOUCHING_SHARE
+    if _outlines_within(shot, low - margin, high + margin, resolution) > TOUCHING_SHARE:
+        return True
+    point, _ = _behind_centre(shot)
+    screens = (thing for thing in shot.stage.room.things if thing.name in SCREENS)
+    return any(math.dist(point, np.clip(point, thing.low, thing.high)) < OUTLINE_STEP_M for thing in screens)
 
 
 def is_square_to_wall(shot: Shot) -> bool:
     """Whether what is behind the target is upright, and parallel to one of its sides."""
-    towards = np.subtract(shot.placement.center, shot.camera.position)
-    x, y, z = shot.stage.cast(shot.camera.position, towards / np.linalg.norm(towards))[1][0]
+    _, (x, y, z) = _behind_centre(shot)
     turn_deg = (math.degrees(math.atan2(x, z)) - shot.placement.yaw_deg) % 90
     return bool(abs(y) < LEVEL_NORMAL and min(turn_deg, 90 - turn_deg) < SQUARE_WITHIN_DEG)
+
+
+def _behind_centre(shot: Shot) -> tuple[Array, Array]:
+    """The point of the room that the target's centre hides, or NaN, and its normal."""
+    towards = np.subtract(shot.placement.center, shot.camera.position)
+    towards /= np.linalg.norm(towards)
+    (distance,), (normal,) = shot.stage.cast(shot.camera.position, towards)
+    return shot.camera.position + towards * (distance if np.isfinite(distance) else np.nan), normal
 
 
 def _outlines_within(shot: Shot, low: Array, high: Array, resolution: Resolution) -> float:

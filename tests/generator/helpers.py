@@ -23,14 +23,16 @@ DOWNLIGHT = Light((2, 2.55, 2), 3, "#ffffff", spot=True)
 FILL = Light((1, 2.2, 3), 1, "#ffffff", (0.3, 0.3), None)
 
 
-def bare_room(*things, lights=(DOWNLIGHT, FILL), wall="#c8c8c8", table="#b0b0b0"):
+def bare_room(*things, lights=(DOWNLIGHT, FILL), wall="#c8c8c8", table="#b0b0b0", named=()):
     """A table in a box, with further models or pieces."""
     shell = kit.box(*SIZE).move(2, 0, 2).paint(kit.matte(wall))
     inward = kit.Model(tuple(kit.Part(p.vertices, p.faces[:, ::-1], -p.normals, p.uv, p.material) for p in shell.parts))
     top = kit.box(1.6, 0.05, 1.6).move(2, 0.7, 2).paint(kit.matte(table))
     extra = [thing if isinstance(thing, Piece) else Piece("planted", thing) for thing in things]
     pieces = (Piece("shell", inward, lights=tuple(lights)), Piece("table", top), *extra)
-    return PreparedRoom(FurnishedRoom(Room(0, "kitchen", "kitchen", 0, SIZE[1], (TABLE,), ()), SIZE, pieces))
+    return PreparedRoom(
+        FurnishedRoom(Room(0, "kitchen", "kitchen", 0, SIZE[1], (TABLE,), (), tuple(named)), SIZE, pieces)
+    )
 
 
 def stage_with(*things, target=None, **room):

@@ -1,12 +1,17 @@
 """A lift must read as a lift."""
 
+from dataclasses import replace
+
 import pytest
 
 from ocdgen import load_config
 from ocdgen.backends.builtin import kit
 from ocdgen.backends.builtin.pieces import Light
 from ocdgen.conditions.gravity import Gravity
-from ocdgen.planning.sightlines import lines_up_with_ledge
+from ocdgen.conditions.gravity_co_occurrence import GravityCoOccurrence
+from ocdgen.planning.preferences import LARGE_ENOUGH_TO_TELL, NOT_MOUNTED, READS_AS_LIFTED, SHOWS_ITS_SHADOW
+from ocdgen.planning.sightlines import lines_up_with_ledge, merges_with_a_neighbour
+from ocdgen.scene import Thing
 from tests.generator.helpers import reason, shot_on, stage_with
 
 
@@ -42,7 +47,40 @@ def test_a_lift_should_be_seen_against_something_upright_and_plain():
     posts = [kit.box(0.04, 0.5, 0.04).move(x, 0.75, 1.6) for x in (1.95, 2.05)]
     assert missed(offset=low) == []
     assert missed(offset=steep) == ["seen against a level surface"]
-    assert missed(*posts, offset=low) == ["seen against clutter"]
+    assert missed(*posts, offset=low) == ["merges with a neighbour", "seen against clutter"]
+    beside = kit.box(0.04, 0.5, 0.04).move(2.2, 0.75, 1.6)
+    assert missed(beside, offset=low) == []
+
+
+def test_a_lifted_target_must_not_seem_to_be_shown_on_a_screen():
+    def merges(name):
+        stage = stage_with(
+            kit.box(0.6, 0.5, 0.02).move(2, 0.75, 1.6), named=[Thing(name, (1.7, 0.75, 1.59), (2.3, 1.25, 1.61))]
+        )
+        return merges_with_a_neighbour(shot_on(stage, (0, 0.15, 0.9), lift=0.25), (640, 512))
+
+    assert merges("monitor") and not merges("cupboard")
+
+
+def test_a_small_lifted_target_has_more_need_of_a_plain_background():
+    def missed(side_m):
+        stage = stage_with(target=kit.box(side_m, side_m, side_m).paint(kit.matte("#c03030")))
+        return list(Gravity(0.25, main=True).unmet(shot_on(stage, (0, 0.6, 0.8), lift=0.25), load_config()))
+
+    assert missed(0.1) == [READS_AS_LIFTED]
+    assert missed(0.03) == [READS_AS_LIFTED, LARGE_ENOUGH_TO_TELL]
+
+
+@pytest.mark.parametrize(
+    ("side_m", "yaw_deg", "has_shadow", "seems_mounted"),
+    [(0.3, 0, True, True), (0.3, 90, True, True), (0.3, 40, True, False), (0.1, 0, True, False), (0.1, 0, False, True)],
+)
+def test_a_misplaced_target_in_the_air_must_not_pass_for_a_fitting(side_m, yaw_deg, has_shadow, seems_mounted):
+    target = kit.box(side_m, 0.1, 0.1).paint(kit.matte("#c03030"))
+    shot = shot_on(stage_with(target=target, table="#b0b0b0" if has_shadow else "#101010"), (0, 0.15, 1.2), lift=0.35)
+    shot = replace(shot, placement=replace(shot.placement, yaw_deg=yaw_deg))
+    missed = list(GravityCoOccurrence().unmet(shot, load_config()))
+    assert (SHOWS_ITS_SHADOW not in missed, NOT_MOUNTED in missed) == (has_shadow, seems_mounted)
 
 
 def test_a_dose_below_the_main_lift_may_be_hard_to_see():

@@ -79,6 +79,21 @@ def test_the_view_that_misses_least_is_kept_and_what_it_misses_is_recorded(backe
     assert found.unmet == ["again: cannot be pleased"]
 
 
+@pytest.mark.parametrize(("worth_another_home", "missed_everywhere"), [(False, False), (True, False), (True, True)])
+def test_a_home_is_left_only_for_a_preference_that_is_worth_it_and_met_elsewhere(
+    backend, worth_another_home, missed_everywhere
+):
+    drawn = planned(backend, Again)[0].pictures[0].row
+
+    class Restless(Again):
+        def unmet(self, shot, config):
+            if missed_everywhere or shot.stage.room.kind == drawn.room:
+                yield Preference("wants to be elsewhere", 1, worth_another_home)
+
+    home = planned(backend, Restless)[0].pictures[0].row.home
+    assert (home != drawn.home) == (worth_another_home and not missed_everywhere)
+
+
 def test_an_impossible_image_leaves_a_gap_or_if_required_no_set_after_bounded_tries(backend):
     class Impossible(Again):
         def check(self, shot, config):

@@ -121,10 +121,11 @@ def test_a_hot_spot_beside_a_lamp_leaves_no_specks():
 
 
 @pytest.mark.parametrize("name", ["mug", "wineglass"])
-def test_hollow_and_glass_targets_match_the_reference(name):
+@pytest.mark.parametrize("fov_deg", [30, 60])
+def test_hollow_and_glass_targets_match_the_reference(name, fov_deg):
     stage = stage_with(target=make_object(name, stream(1)), lights=[DOWNLIGHT, FILL, WINDOW])
     placement = stage.rest(TABLE, TABLE.center, 0)
-    camera = Camera((2.1, 1.3, 2.9), placement.center, 30)
+    camera = Camera((2.1, 1.3, 2.9), placement.center, fov_deg)
     frame = stage.render(placement, camera, (400, 320), "fast")
     x, y, width, height = mask_box(frame.mask)
     box = x - 8, y - 8, width + 16, height + 16

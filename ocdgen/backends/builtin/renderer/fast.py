@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from ocdgen.backends.builtin.renderer.light_grid import LightGrid
 from ocdgen.backends.builtin.renderer.lighting import compose, crisp_lighting, soft_lighting
 from ocdgen.backends.builtin.renderer.specular import look
-from ocdgen.backends.builtin.renderer.tone import to_display
+from ocdgen.backends.builtin.renderer.tone import from_display, to_display
 from ocdgen.backends.builtin.renderer.world import World
 from ocdgen.backends.builtin.tracing.queries import TARGET_ID, instance_ids
 from ocdgen.backends.builtin.tracing.rasters import BATCH_RAYS, Indices, Raster, in_runs
@@ -25,7 +25,6 @@ class Effort:
     """Pixels from one point of the light grid to the next."""
     noise_levels: float
     """Points get more paths until smoothing is expected to leave this much noise."""
-    max_paths: int
     edge_levels: int
     """Outlines and creases of more contrast get several rays a pixel."""
     texture_levels: int
@@ -39,20 +38,10 @@ class Effort:
     more_rays: int
     """For a busy pixel, after its first few."""
 
-    def times(self, factor: float) -> "Effort":
-        """With about so many times the paths and rays."""
-        return replace(
-            self,
-            noise_levels=self.noise_levels / factor**0.5,
-            max_paths=round(factor * self.max_paths),
-            more_rays=round(factor * self.more_rays),
-        )
-
 
 ROOM = Effort(
     pitch=2,
     noise_levels=1.7,
-    max_paths=12,
     edge_levels=11,
     texture_levels=60,
     busy_levels=60,
@@ -65,7 +54,6 @@ FINE_PIXEL, FINE_PIXEL_PITCH = 0.0012, 3
 CLOSE_UP = Effort(
     pitch=1,
     noise_levels=1.0,
-    max_paths=12,
     edge_levels=3,
     texture_levels=12,
     busy_levels=12,
@@ -74,11 +62,10 @@ CLOSE_UP = Effort(
     more_rays=12,
 )
 """For a target, whose shading is often finer than the room's grid."""
-CLOSE_UP_POINTS = 0.055
+CLOSE_UP_POINTS = 0.065
 """The most that its grid may have, as a share of the picture's pixels. A larger target gets a wider pitch, or none."""
-SMALL_SHARE, MAX_SMALL_EFFORT = 0.016, 5
-"""A close-up under this share of the picture is nearly all edges, so it gets the effort of one that large, up to so
-many times its own."""
+MAX_ZOOM, MAX_ZOOMED_POINTS = 3, 22_000
+"""A small target is nearly all edges, so its close-up is drawn so many times as large and reduced, within these."""
 CLOSE_UP_FADE_PX = (2, 6)
 """Between these distances from the target's box, the close-up fades into the picture."""
 
@@ -89,7 +76,7 @@ MAX_DOUBT = 0.15
 CREASE = 0.2
 """The least bend in inverse depth, over the pixel's angle, that counts as one."""
 FEW_RAYS = 4
-SUBPIXEL_BLUR = 0.7
+SUBPIXEL_BLUR = 0.5
 """The share of a pixel over which one of its several rays averages a texture."""
 SURPRISE_LEVELS = 8
 """An edge pixel that turns out this far from all its neighbours has met something thinner than a pixel."""
@@ -115,19 +102,27 @@ def draw_fast(world: World, raster: Raster) -> tuple[Pixels, NDArray[np.uint16]]
     whole, none = CLOSE_UP_FADE_PX
     left, top = max(x - none, 0), max(y - none, 0)
     window = np.s_[top : y + height + none, left : x + width + none]
-    pitch = int(np.ceil(np.sqrt(target[window].size / (CLOSE_UP_POINTS * target.size))))
+    most_points = CLOSE_UP_POINTS * target.size
+    pitch = int(np.ceil(np.sqrt(target[window].size / most_points)))
     if not width or pitch > ROOM.pitch:
         return canvas.finished(np.ones_like(target)), canvas.ids
 
     target[y : y + height, x : x + width] = True
     distances = cv2.distanceTransform((~target[window]).view(np.uint8), cv2.DIST_L2, 3)
     share = np.clip((none - distances) / (none - whole), 0, 1).astype(np.float32)
-    effort = replace(CLOSE_UP, pitch=pitch).times(np.clip(SMALL_SHARE * target.size / share.size, 1, MAX_SMALL_EFFORT))
-    close_up = _Canvas(world, raster.window((left, top, share.shape[1], share.shape[0])), effort)
+    close_up = _close_up(world, raster.window((left, top, share.shape[1], share.shape[0])), most_points, pitch)
     target[window] = share == 1
     image = canvas.finished(~target)
-    image[window] = cv2.blendLinear(close_up.finished(share > 0), image[window], share, 1 - share)
+    image[window] = cv2.blendLinear(close_up, image[window], share, 1 - share)
     return image, canvas.ids
+
+
+def _close_up(world: World, raster: Raster, most_points: float, pitch: int) -> Pixels:
+    size = raster.width, raster.height
+    zoom = int(np.clip(np.sqrt(min(most_points, MAX_ZOOMED_POINTS) / np.prod(size)), 1, MAX_ZOOM))
+    canvas = _Canvas(world, raster.finer(zoom), replace(CLOSE_UP, pitch=pitch))
+    image = canvas.finished(np.ones_like(canvas.ids, bool))
+    return to_display(cv2.resize(from_display(image), size, interpolation=cv2.INTER_AREA))
 
 
 class _Canvas:
@@ -135,7 +130,7 @@ class _Canvas:
 
     def __init__(self, world: World, raster: Raster, effort: Effort) -> None:
         self._world, self._raster, self._effort = world, raster, effort
-        self._grid = LightGrid(world, raster, effort.pitch, effort.noise_levels, effort.max_paths)
+        self._grid = LightGrid(world, raster, effort.pitch, effort.noise_levels)
         shape, count = (raster.height, raster.width), raster.width * raster.height
         image, ids, unsure = np.empty((count, 3), np.uint8), np.empty(count, np.uint16), np.empty(count, bool)
         finishes, nearness = np.empty((2, count), np.float32)

@@ -42,6 +42,7 @@ from ocdgen.backends.builtin.tracing.rays import read_ray
 from ocdgen.backends.builtin.tracing.rows import RowFormat, run_from
 from ocdgen.backends.builtin.tracing.vectors import BRIGHTNESS, brightness, grey
 
+MAX_PATHS = 12
 UNKNOWN_NOISE = 0.7
 """The relative spread of paths that is assumed where too few neighbours tell."""
 DIM_RADIANCE = 0.1
@@ -74,7 +75,7 @@ _write_fit = _FITS.write
 
 
 class LightGrid:
-    def __init__(self, world: World, raster: Raster, pitch: int, noise_levels: float, max_paths: int) -> None:
+    def __init__(self, world: World, raster: Raster, pitch: int, noise_levels: float) -> None:
         self._pitch = pitch
         self._raster = grid = raster.coarser(self._pitch)
         self._surfaces, shadings = _look_at_all(world, grid)
@@ -93,8 +94,7 @@ class LightGrid:
         broad = _lightings(smooth(broad, BROAD_PASSES))
         signals = _surveyed(paths, smooth)
         trial = smooth(signals, SOFT_PASSES)
-        radiance = compose(shadings, self._crisp, broad + _lightings(trial))
-        counts = np.minimum(_paths_needed(shadings, radiance, trial, noise_levels), max_paths)
+        counts = _paths_needed(shadings, compose(shadings, self._crisp, broad + _lightings(trial)), trial, noise_levels)
 
         def add_paths(points: Indices) -> None:
             more = counts[points] - 1
@@ -202,7 +202,7 @@ def _paths_needed(
     left = _brightness(shadings["diffuse"]) ** 2 * smoothed[:, 3] + _brightness(shadings["gloss"]) ** 2 * smoothed[:, 7]
     level = _brightness(radiance)
     slope = 120 / (np.sqrt(level + 0.02) * (1 + level * level))  # Roughly the tone curve's, in levels.
-    return np.clip(left * (slope / noise_levels) ** 2 + 0.5, 1, np.iinfo(np.int16).max).astype(np.int32)
+    return np.clip(left * (slope / noise_levels) ** 2 + 0.5, 1, MAX_PATHS).astype(np.int32)
 
 
 @kernel

@@ -64,6 +64,11 @@ class Raster:
         frame = self.frame * np.array([[1], [1], [pitch], [pitch]])
         return Raster(-(-self.width // pitch), -(-self.height // pitch), frame, self.pixel_angle * pitch)
 
+    def finer(self, zoom: int) -> "Raster":
+        """With a square of `zoom` by `zoom` pixels for each one."""
+        frame = self.frame / np.array([[1], [1], [zoom], [zoom]])
+        return Raster(self.width * zoom, self.height * zoom, frame, self.pixel_angle / zoom)
+
     def batches(self, box: PixelBox | None = None) -> Iterator[Indices]:
         """All its pixels, or those in `box`, some rows at a time."""
         left, top, width, height = box or (0, 0, self.width, self.height)
