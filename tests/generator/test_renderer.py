@@ -121,15 +121,15 @@ def test_a_hot_spot_beside_a_lamp_leaves_no_specks():
 
 
 @pytest.mark.parametrize("name", ["mug", "wineglass"])
-@pytest.mark.parametrize("fov_deg", [30, 60])
-def test_hollow_and_glass_targets_match_the_reference(name, fov_deg):
+@pytest.mark.parametrize(("fov_deg", "resolution"), [(30, (400, 320)), (85, (640, 512))], ids=["large", "small"])
+def test_hollow_and_glass_targets_match_the_reference(name, fov_deg, resolution):
     stage = stage_with(target=make_object(name, stream(1)), lights=[DOWNLIGHT, FILL, WINDOW])
     placement = stage.rest(TABLE, TABLE.center, 0)
     camera = Camera((2.1, 1.3, 2.9), placement.center, fov_deg)
-    frame = stage.render(placement, camera, (400, 320), "fast")
+    frame = stage.render(placement, camera, resolution, "fast")
     x, y, width, height = mask_box(frame.mask)
     box = x - 8, y - 8, width + 16, height + 16
-    reference = render_reference(stage._world(placement), camera, (400, 320), box=box)[8:-8, 8:-8]
+    reference = render_reference(stage._world(placement), camera, resolution, box=box)[8:-8, 8:-8]
     assert structural_similarity(frame.image[y : y + height, x : x + width], reference, channel_axis=2) >= 0.95
 
 
