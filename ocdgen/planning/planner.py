@@ -9,7 +9,6 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain, islice
-from operator import itemgetter
 
 from ocdgen.backends.interface import Backend, Quality, Rejected, require
 from ocdgen.config import Config
@@ -18,7 +17,7 @@ from ocdgen.planning.condition import Condition
 from ocdgen.planning.homes import homes_for
 from ocdgen.planning.job import INSTANCES, Job
 from ocdgen.planning.pictures import Darkroom, Picture
-from ocdgen.planning.preferences import FORECASTS, Preference, cost
+from ocdgen.planning.preferences import FORECASTS, SOME_SIZE, Preference, cost
 from ocdgen.planning.ranking import Judgement, best_first
 from ocdgen.planning.search import Option, Search, Vantage, complete, judge, proposals
 from ocdgen.planning.shots import Base, Draft
@@ -84,20 +83,20 @@ class Planner:
 
     def _candidates(self, redraw: int) -> Iterator[Candidate]:
         """The best of each few views. A home is left only when it has none to offer, or for `worth_another_home`."""
-        last_resorts: list[tuple[float, Iterator[Candidate]]] = []
+        last_resorts: list[tuple[Candidate, Iterator[Candidate]]] = []
 
         def while_worth_staying(shortlist: Iterator[Candidate]) -> Iterator[Candidate]:
             for candidate in shortlist:
                 if any(preference.worth_another_home for view in candidate for preference in view.all_unmet):
-                    last_resorts.append((_cost(candidate), chain([candidate], shortlist)))
+                    last_resorts.append((candidate, shortlist))
                     return
                 yield candidate
 
         for views in self._views_by_home(redraw):
             ranked = best_first(((each, self._judge(each)) for each in views), self.patience)
             yield from _completed(while_worth_staying(islice(ranked, VIEWS_COMPLETED)))
-        for _, shortlist in sorted(last_resorts, key=itemgetter(0)):
-            yield from _completed(shortlist)
+        for first, others in sorted(last_resorts, key=lambda resort: _shortcomings(resort[0])):
+            yield from _completed(chain([first], others))
 
     def _judge(self, candidate: Candidate) -> Judgement:
         return judge(candidate)
@@ -194,6 +193,11 @@ def _options(view: Vantage, base: Base, condition: Condition) -> Iterator[Option
         if option is None or option.shot is None:
             return
         yield option
+
+
+def _shortcomings(candidate: Candidate) -> tuple[bool, float]:
+    """To choose between homes that all fall short. A set that lacks a whole condition comes after any other."""
+    return any(SOME_SIZE in view.all_unmet for view in candidate), _cost(candidate)
 
 
 def _cost(candidate: Candidate) -> float:

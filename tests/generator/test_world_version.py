@@ -18,7 +18,7 @@ from ocdgen.scene import WORLD_VERSION
 
 PINNED = Path(__file__).parent / "pinned" / f"world-{WORLD_VERSION}"
 SETTINGS = {
-    "classes": "mug,pillow,toothbrush,wineglass",
+    "classes": "lime,mug,pillow,wineglass",
     "sets": 1,
     "splits": "test",
     "apartments": 0,

@@ -110,8 +110,8 @@ def test_a_zero_shot_model_gives_the_probabilities_of_its_own_pipeline(run, data
 
 
 def test_a_detectors_boxes_and_scores_are_those_of_its_own_post_processing(run, data, folder):
-    net, processor = save_detector(folder)
-    picture = first_picture(data, "whole")
+    net, _ = save_detector(folder)
+    processor, picture = transformers.AutoImageProcessor.from_pretrained(folder), first_picture(data, "whole")
     output = net(**processor(picture.image, return_tensors="pt"))
     [theirs] = processor.post_process_object_detection(output, 0, [picture.image.size[::-1]])
     best = theirs["scores"].argmax()
