@@ -49,6 +49,8 @@ class PlannedSet:
 class Planner:
     patience = 6
     """Views of a home to try for each point of cost that is conceded."""
+    redraws = INSTANCES
+    """Fresh starts. Any beyond the job's instances take those in turn again, in further apartments."""
 
     def __init__(
         self,
@@ -67,7 +69,7 @@ class Planner:
 
     def run(self) -> list[PlannedSet]:
         """The job's sets; none if the retries ran out."""
-        for redraw in range(INSTANCES):
+        for redraw in range(self.redraws):
             try:
                 return self._first_that_draws(self._candidates(redraw))
             except Rejected as reason:
@@ -111,7 +113,8 @@ class Planner:
 
     def _search(self, job: Job, redraw: int, without: tuple[str, ...] = ()) -> Search:
         backend, apartment = self._backend, self._job.apartment(redraw)
-        target = backend.target(job.class_name, job.split, job.index, redraw + INSTANCES * job.replaced, apartment)
+        instance = redraw % INSTANCES + INSTANCES * job.replaced
+        target = backend.target(job.class_name, job.split, job.index, instance, apartment)
         draft = Draft(backend, self._config, target, backend.rooms(apartment), job.index, without)
         search = Search(job, redraw, draft, self._conditions(), self.rejections)
         for condition in search.conditions:

@@ -10,6 +10,7 @@ from ocdgen.backends.interface import Rejected, require
 from ocdgen.catalog import ObjectClass
 from ocdgen.planning.checks import check_position
 from ocdgen.planning.homes import Kind, Site, homes_for, is_odd_for
+from ocdgen.planning.job import INSTANCES
 from ocdgen.planning.planner import Candidate, Planner
 from ocdgen.planning.preferences import LIKE_LIGHT, SWAPPED_ALIKE
 from ocdgen.planning.ranking import Judgement, best_first
@@ -34,6 +35,7 @@ class SwapPlanner(Planner):
     """Plans `job` and `job.partner` together. Both are seen from one offset, and stand at the same two spots."""
 
     patience = 4
+    redraws = 4 * INSTANCES  # Two homes suit each other far less often than one suits its target.
 
     def _views_by_home(self, redraw: int) -> Iterator[Iterable[Candidate]]:
         one, other = self._job.members
