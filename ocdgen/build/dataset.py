@@ -32,7 +32,8 @@ class ShortfallError(OcdError):
         first, reason = next(iter(shortfall.items()))
         super().__init__(
             f"{len(shortfall)} sets or images could not be made, such as {first}: {reason}. "
-            f"{dataset.folder / MANIFEST} lists them. Raise max_attempts or ease that setting, in a new folder."
+            f"{dataset.folder / MANIFEST} lists them. Raise max_attempts, ease that setting or leave out that class, "
+            "in a new folder."
         )
         self.dataset = dataset
 

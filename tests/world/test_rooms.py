@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import replace
 from functools import cache, lru_cache
+from itertools import permutations
 
 import fcl
 import numpy as np
@@ -16,6 +17,9 @@ from ocdgen.backends.builtin.pieces import Piece
 from ocdgen.backends.builtin.rooms import make_room, overview_camera
 from ocdgen.catalog import FURNITURE_SUPPORTS, ROOMS, catalog, taken_out_with
 from ocdgen.errors import OcdError
+from ocdgen.planning.homes import usual_kinds
+from ocdgen.planning.standing import is_at
+from ocdgen.planning.swap import is_unlikely_for
 from ocdgen.scene import yaw_matrix
 
 TOUCH_M = 0.001
@@ -187,6 +191,26 @@ def test_the_checks_notice_a_blocked_door():
 def test_an_apartment_has_every_kind_of_support(apartment):
     kinds = {support.kind for kind in ROOMS for support in room_of(apartment, kind).description.supports}
     assert kinds == {*FURNITURE_SUPPORTS, *(f"floor_{kind}" for kind in ROOMS)}
+
+
+def test_classes_are_paired_for_a_swap_by_places_that_exist():
+    """Pairs are chosen from the homes' lists, before any room is furnished."""
+    rooms = [room_of(apartment, kind).description for apartment in range(7) for kind in ROOMS]
+
+    @cache
+    def kinds_of(home):
+        return {
+            (room.kind, support.kind)
+            for room in rooms
+            for support in room.supports
+            if room.kind in home.rooms and support.kind in home.supports
+            if not home.anchors or any(t.name in home.anchors and is_at(support, t, home.within_m) for t in room.things)
+        }
+
+    for visitor, host in permutations(catalog().values(), 2):
+        if any(is_unlikely_for(visitor, kind) for kind in usual_kinds(host)):
+            real = (kind for home in host.homes for kind in kinds_of(home))
+            assert any(is_unlikely_for(visitor, kind) for kind in real), (visitor.name, host.name)
 
 
 @pytest.mark.parametrize("kind", ROOMS)
