@@ -8,7 +8,7 @@ table = dataset.dataframe()
 
 import lazy_loader
 
-__version__ = "0.2.0.dev0"
+__version__ = "0.2.0"
 
 # `__init__.pyi` lists the names. Each is imported on first use, so that `--help` answers at once.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
