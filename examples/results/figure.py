@@ -9,19 +9,25 @@ import click
 import pandas as pd
 from matplotlib.lines import Line2D
 
+from ocd_benchmarks.recognition import read_run
+from ocd_benchmarks.recognition.effects import effects_of
 from ocd_benchmarks.reports.figures import BLUE, saved_figure
 from ocd_benchmarks.reports.style import PAGE_WIDTH_IN, add_keys, draw_interval, interval, label_rows, number
+from ocdgen.errors import OcdError
 
 CONDITION = "co-occurrence"
-FORMS = {0: "As rendered", 1: "With the same target"}
+FORMS = {False: "As rendered", True: "With the same target"}
 LOOK = {"color": BLUE, "marker": "o"}
 ROW_HEIGHT_IN, FORM_OFFSET = 0.45, 0.15
 
 
-def effects_of(run: Path) -> pd.DataFrame:
+def misplacement_effects(run: str) -> pd.DataFrame:
     """A row for each form of the run's main view."""
-    effects = pd.read_csv(run / "effects.csv")
-    return effects[effects.condition == CONDITION].drop_duplicates("same_target").set_index("same_target")
+    effects = effects_of(read_run(Path(run)))
+    forms = effects[effects.condition == CONDITION].drop_duplicates("same_target").set_index("same_target")
+    if len(forms) < len(FORMS):
+        raise OcdError(f"{run} lacks {CONDITION} as rendered or with the same target. Run the model on both.")
+    return forms
 
 
 def table_row(name: str, effects: pd.DataFrame) -> str:
@@ -49,7 +55,11 @@ def draw(runs: dict[str, pd.DataFrame], path: Path) -> None:
 @click.argument("out", type=click.Path(dir_okay=False, path_type=Path))
 @click.argument("named_runs", nargs=-1, required=True, metavar="NAME=RUN...")
 def main(out: Path, named_runs: tuple[str, ...]) -> None:
-    runs = {name or run: effects_of(Path(run)) for name, _, run in (text.rpartition("=") for text in named_runs)}
+    named = (text.rpartition("=") for text in named_runs)
+    try:
+        runs = {name or run: misplacement_effects(run) for name, _, run in named}
+    except OcdError as error:
+        raise click.ClickException(str(error)) from None
     for name, effects in runs.items():
         click.echo(table_row(name, effects))
     draw(runs, out)

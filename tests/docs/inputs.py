@@ -86,9 +86,9 @@ def coco(desk, path):
         coco_file(path / "annotations" / f"{name}2017.json")
 
 
-def coco_file(path):
+def coco_file(path, things=("dog", "bicycle", "cup", "book")):
     split = path.stem.split("_")[1]
-    names, first = (["pillow"], 100) if "stuff" in path.name else (["dog", "bicycle", "cup", "book"], 0)
+    names, first = (["pillow"], 100) if "stuff" in path.name else (things, 0)
     content = {"categories": [{"id": first + n, "name": name} for n, name in enumerate(names)]}
     content["images"] = [{"id": n, "file_name": f"{split}-{n}.png", "width": 400, "height": 300} for n in range(10)]
     content["annotations"] = [
@@ -148,7 +148,8 @@ MAKERS = {
     "RANKINGS": rankings,
     "ocd-animals/minilm.npz": lambda desk, path: desk.run_group_with("animal_words.py"),
     "unrel": unrel,
-    **dict.fromkeys(("coco", "my-export"), coco),
+    **dict.fromkeys(("coco", "my-export", "ocd-sample"), coco),
+    "photos": lambda desk, path: coco_file(path / "annotations" / "instances_train2017.json", ("mouse", "toothbrush")),
     **{f"ours_results/test_annotations_exp_{x}.json": authors_file(f"test_annotations_exp_{x}.json") for x in "IJ"},
     **{f"ours_results/test_exp_{x}_0_individual_scores.json": authors_file(f"crtnet_exp_{x}.json") for x in "IJ"},
     "cvpr_results/stats_expH_mturk.mat": authors_file("stats_expH_mturk.mat"),
