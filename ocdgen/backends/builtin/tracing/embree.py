@@ -29,6 +29,8 @@ _new_arguments = on_stack(np.dtype([("flags", "u4"), ("features", "u4"), ("callb
 _MISSED = -1
 _TRIANGLES, _INDEX_BUFFER, _VERTEX_BUFFER, _UINT3, _FLOAT3 = 0, 0, 1, 0x5003, 0x9003
 _ROBUST, _COHERENT, _RAY_MASKS_SUPPORTED = 4, 1 << 16, 64
+_DEVICE_SETTINGS = b"threads=1,max_isa=avx2"
+"""Embree's AVX-512 code rounds differently, and the light cache's long walks would spread that over the picture."""
 
 
 @cache
@@ -57,7 +59,7 @@ def _library() -> tuple[ctypes.CDLL, int]:
         rtcCommitScene=(None, [handle]),
         rtcReleaseScene=(None, [handle]),
     )
-    device = library.rtcNewDevice(b"threads=1")
+    device = library.rtcNewDevice(_DEVICE_SETTINGS)
     if not device or not library.rtcGetDeviceProperty(device, _RAY_MASKS_SUPPORTED):
         raise OcdError("This build of Embree cannot run here or lacks ray masks. Reinstall embreex from its wheel.")
     return library, device
