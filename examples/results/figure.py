@@ -33,8 +33,7 @@ def misplacement_effects(run: str) -> pd.DataFrame:
 def table_row(name: str, effects: pd.DataFrame) -> str:
     rendered, same = (effects.loc[form] for form in FORMS)
     points = [interval(row.effect, row.low, row.high, lambda value: number(value, 1)) for row in (rendered, same)]
-    log_probability = interval(same.log_probability_effect, same.log_probability_low, same.log_probability_high)
-    return f"| {' | '.join([name, str(rendered.sets), number(rendered.baseline, 1), *points, log_probability])} |"
+    return f"| {' | '.join([name, str(rendered.sets), number(rendered.baseline, 1), *points])} |"
 
 
 def draw(runs: dict[str, pd.DataFrame], path: Path) -> None:
