@@ -7,11 +7,11 @@ from ocdgen.errors import OcdError
 
 
 def open_backend(
-    config: Config, connection: Connection | None = None, *, progress: bool = False, spare_core: bool = False
+    config: Config, connection: Connection | None = None, *, progress: bool = False, keep_rooms: bool = False
 ) -> Backend:
     """The config's backend. With `progress`, a slow single render reports how far it is.
 
-    `spare_core` lets it use a second thread, for when no other worker runs.
+    `keep_rooms` keeps furnished rooms on disk, which pays for single pictures.
     """
     connection = connection or Connection()
     if config.backend == "virtualhome":
@@ -22,4 +22,4 @@ def open_backend(
         raise OcdError("The built-in backend uses no simulator. Add --backend virtualhome, or leave the simulator out.")
     from ocdgen.backends.builtin.backend import BuiltinBackend
 
-    return BuiltinBackend(config, progress, spare_core=spare_core)
+    return BuiltinBackend(config, progress, keep_rooms=keep_rooms)

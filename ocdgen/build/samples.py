@@ -69,7 +69,7 @@ def render(
     resolved = resolved.model_copy(update=one_set | {"controls": () if condition in CONDITIONS else (condition,)})
     resolved = _started_in_own_room(resolved)
     connection = Connection.of(simulator_url, simulator_exe)
-    with closing(open_backend(resolved, connection, progress=progress, spare_core=True)) as backend:
+    with closing(open_backend(resolved, connection, progress=progress, keep_rooms=True)) as backend:
         job = list_jobs(resolved, backend)[0]
         with writing(Path(out), new_manifest(resolved, backend, [job], samples=True)) as writer:
             sets, rejections = plan(backend, resolved, job, "rough")

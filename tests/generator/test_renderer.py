@@ -1,6 +1,4 @@
 import gc
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import cv2
 import numpy as np
@@ -154,14 +152,6 @@ def test_glass_alone_shows_the_background_and_not_the_room(quality):
     assert frame.image[24, 24].argmax() == 0
     assert np.median(alone[frame.mask], axis=0) == pytest.approx((60, 60, 180), abs=22)
     assert (alone[~frame.mask] == blue[0, 0]).all()
-
-
-def test_threads_change_no_byte():
-    stage = stage_with(lights=[DOWNLIGHT, WINDOW])
-    world = stage._world(stage.rest(TABLE, TABLE.center, 0))
-    with ThreadPoolExecutor(3) as threads:
-        pictures = [render_fast(replace(world, threads=t), ABOVE, (240, 192))[0] for t in (None, threads)]
-    assert np.array_equal(*pictures)
 
 
 def test_memory_stays_flat():

@@ -1,7 +1,6 @@
 """The built-in backend."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from importlib.metadata import version
 
@@ -29,10 +28,10 @@ class BuiltinBackend:
     max_room_height_m = 3.0
     requests = 0
 
-    def __init__(self, config: Config, show_progress: bool = False, *, spare_core: bool = False) -> None:
-        """`spare_core` is for a single picture: rooms are then kept on disk, and two threads light and draw."""
+    def __init__(self, config: Config, show_progress: bool = False, *, keep_rooms: bool = False) -> None:
+        """`keep_rooms` is for a single picture: furnished rooms are then kept on disk."""
         KernelCache.announces = show_progress
-        self._helper = ThreadPoolExecutor(2) if spare_core else None
+        self._keep_rooms = keep_rooms
         self._config, self._show_progress = config, show_progress
         self._imports = Imports(config)
         self.prepared_room = lru_cache(len(ROOMS))(self._prepare_room)
@@ -66,9 +65,7 @@ class BuiltinBackend:
 
     def stage(self, room: Room, target: Target, without: tuple[str, ...] = ()) -> BuiltinStage:
         prepared = self.prepared_target(target.class_name, target.instance)
-        return BuiltinStage(
-            self.prepared_room(room.apartment, room.name), prepared, self._show_progress, None, without, self._helper
-        )
+        return BuiltinStage(self.prepared_room(room.apartment, room.name), prepared, self._show_progress, None, without)
 
     def edited_stage(self, room: Room, target: Target, edit: Edit, without: tuple[str, ...] = ()) -> BuiltinStage:
         original = self.prepared_target(target.class_name, target.instance)
@@ -80,7 +77,7 @@ class BuiltinBackend:
             model = repainted_oddly(model, stream("odd material", target.instance))
         edited = TargetModel(target.class_name, target.instance, model, target.max_turn_deg, original.credit, outline)
         prepared = self.prepared_room(room.apartment, room.name)
-        return BuiltinStage(prepared, PreparedTarget(edited), self._show_progress, edit, without, self._helper)
+        return BuiltinStage(prepared, PreparedTarget(edited), self._show_progress, edit, without)
 
     def forget(self) -> None:
         self.prepared_room.cache_clear()
@@ -88,19 +85,16 @@ class BuiltinBackend:
     def close(self) -> None:
         self.forget()
         self.prepared_target.cache_clear()
-        if self._helper:
-            self._helper.shutdown(wait=False, cancel_futures=True)
 
     def _prepare_room(self, apartment: int, name: str) -> PreparedRoom:
         own = self._imports.room(apartment, name)
-        room = PreparedRoom(own or self._furnished(apartment, name))
-        if self._helper:
-            room.light_ahead(self._helper)
-        return room
+        return PreparedRoom(own or self._furnished(apartment, name))
 
     def _furnished(self, apartment: int, kind: str) -> FurnishedRoom:
         substitute = self._imports.substitute(apartment)
-        return kept_room(apartment, kind) if self._helper and not substitute else make_room(apartment, kind, substitute)
+        if self._keep_rooms and not substitute:
+            return kept_room(apartment, kind)
+        return make_room(apartment, kind, substitute)
 
     def _prepare_target(self, class_name: str, instance: str) -> PreparedTarget:
         if imported := self._imports.target(class_name, instance):

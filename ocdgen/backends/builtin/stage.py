@@ -1,7 +1,5 @@
 """The built-in backend's answers about one target in one room: `geometry` gives some, and `renderer` the rest."""
 
-from concurrent.futures import Executor, Future
-from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
@@ -10,7 +8,6 @@ from numpy.typing import ArrayLike, NDArray
 from ocdgen.backends.builtin.geometry import sight
 from ocdgen.backends.builtin.geometry.shapes import RoomShape, TargetShape
 from ocdgen.backends.builtin.geometry.space import Space
-from ocdgen.backends.builtin.pieces import FurnishedRoom
 from ocdgen.backends.builtin.renderer import frames
 from ocdgen.backends.builtin.renderer.tone import from_display, to_display
 from ocdgen.backends.builtin.renderer.world import LitRoom, Looks, World
@@ -33,19 +30,8 @@ METHODS = Methods(resting="mesh ray cast", collision="mesh", visibility="mesh ra
 class PreparedRoom(RoomShape):
     """A room's shape and, once a picture needs it, its light."""
 
-    def __init__(self, furnished: FurnishedRoom) -> None:
-        super().__init__(furnished)
-        self._lighting: Future[LitRoom] | None = None
-
-    def light_ahead(self, helper: Executor) -> None:
-        self._lighting = self._lighting or helper.submit(self._light)
-
     @cached_property
     def lit(self) -> LitRoom:
-        under_way = self._lighting and not self._lighting.cancel()
-        return self._lighting.result() if self._lighting and under_way else self._light()
-
-    def _light(self) -> LitRoom:
         return LitRoom(self.furnished, self.body)
 
 
@@ -67,9 +53,8 @@ class BuiltinStage:
         show_progress: bool = False,
         edit: Edit | None = None,
         without: tuple[str, ...] = (),
-        threads: Executor | None = None,
     ) -> None:
-        self._edit, self._threads = edit or Edit(), threads
+        self._edit = edit or Edit()
         self._room, self._target, self._show_progress = room, target, show_progress
         self.room: Room = room.furnished.description
         self.target: Target = target.target
@@ -150,7 +135,7 @@ class BuiltinStage:
     ) -> tuple[Pixels, NDArray[np.uint16]]:
         """The picture and its instance ids."""
         if quality != "reference":
-            return frames.render_fast(replace(world, threads=self._threads), camera, resolution)
+            return frames.render_fast(world, camera, resolution)
         with progress("Rows", resolution[1], show=self._show_progress) as advance:
             image = frames.render_reference(world, camera, resolution, advance=advance)
         return image, first_hits(world.layout, camera, resolution)[1]

@@ -135,7 +135,7 @@ class _Canvas:
         image, ids, unsure = np.empty((count, 3), np.uint8), np.empty(count, np.uint16), np.empty(count, bool)
         finishes, nearness = np.empty((2, count), np.float32)
 
-        def draw(pixels: Indices) -> None:
+        for pixels in raster.batches():
             rays, run = world.traced(raster.rays(pixels)), np.s_[pixels[0] : pixels[-1] + 1]
             surfaces, shadings = look(world.record, rays, raster.pixel_angle)
             crisp, soft, fits = self._grid.look_up(rays, surfaces, shadings)
@@ -143,7 +143,6 @@ class _Canvas:
             finishes[run], nearness[run] = shadings["finish"], (shadings["bent"] == 0) / rays["distance"]
             unsure[run] = self._is_unsure(fits)
 
-        world.each(draw, raster.batches())
         self._image, self.ids = image.reshape(*shape, 3), ids.reshape(shape)
         self._wanting = unsure.reshape(shape) | self._visible_edges(finishes.reshape(shape), nearness.reshape(shape))
 
@@ -155,7 +154,7 @@ class _Canvas:
         for _ in range(MAX_PURSUIT_PX):
             if not len(edges):
                 break
-            colors[edges] = np.concatenate(self._world.each(self._anti_aliased, in_runs(edges, BATCH_RAYS // FEW_RAYS)))
+            colors[edges] = np.concatenate([self._anti_aliased(run) for run in in_runs(edges, BATCH_RAYS // FEW_RAYS)])
             level = cv2.cvtColor(colors[None, edges], cv2.COLOR_RGB2GRAY)[0].astype(int)
             surprising = (level + SURPRISE_LEVELS < darkest[edges]) | (level - SURPRISE_LEVELS > brightest[edges])
             edges = _neighbours(edges[surprising], self._raster)

@@ -1,7 +1,5 @@
 """The light on a coarse grid of a picture's pixels, which the rays of the picture itself look up."""
 
-import operator
-from functools import partial
 from typing import Any, NamedTuple
 
 import cv2
@@ -81,13 +79,10 @@ class LightGrid:
         self._surfaces, shadings = _look_at_all(world, grid)
         every = np.arange(len(shadings), dtype=np.int32)
         self._world, first = world, np.zeros_like(every)
-        tasks = (
-            partial(broad_lighting, world.record, self._surfaces),
-            partial(contacts_of, world.record, self._surfaces, pitch),
-            partial(crisp_lighting, world.record, self._surfaces, every, first, refine=True),
-        )
-        broad, self._contacts, self._crisp = world.each(operator.call, tasks)
-        paths = np.concatenate(world.each(lambda points: self._paths(points, first[points]), in_runs(every)))
+        broad = broad_lighting(world.record, self._surfaces)
+        self._contacts = contacts_of(world.record, self._surfaces, pitch)
+        self._crisp = crisp_lighting(world.record, self._surfaces, every, first, refine=True)
+        paths = np.concatenate([self._paths(points, first[points]) for points in in_runs(every)])
 
         smooth = Smoother(self._surfaces, grid.width, grid.height)
         broad[:, :4] /= self._contacts["shade"][:, None]
@@ -96,12 +91,10 @@ class LightGrid:
         trial = smooth(signals, SOFT_PASSES)
         counts = _paths_needed(shadings, compose(shadings, self._crisp, broad + _lightings(trial)), trial, noise_levels)
 
-        def add_paths(points: Indices) -> None:
+        for points in in_runs(every[counts > 1]):
             more = counts[points] - 1
             samples = np.arange(more.sum(), dtype=np.int32) - (np.cumsum(more, dtype=np.int32) - more).repeat(more) + 1
             _add_paths(signals, points, more, self._paths(points.repeat(more), samples))
-
-        world.each(add_paths, in_runs(every[counts > 1]))
         self._soft = broad + _lightings(smooth(signals, SOFT_PASSES))
 
     def _paths(self, points: Indices, samples: Indices) -> Lightings:

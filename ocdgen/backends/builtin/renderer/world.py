@@ -1,9 +1,7 @@
 """Turn models and lights into the tables that kernels read."""
 
-from collections.abc import Callable, Iterable, Sequence
-from concurrent.futures import Executor
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 import cv2
 import numpy as np
@@ -84,11 +82,6 @@ class World:
     record: Struct
     layout: Layout
     owners: tuple[object, ...]
-    threads: Executor | None = None
-
-    def each(self, work: Callable[[Any], Any], parts: Iterable[Any]) -> list[Any]:
-        """The results for independent parts of a picture, which are the same on any number of `threads`."""
-        return list((self.threads.map if self.threads else map)(work, parts))
 
     def traced(self, rays: np.ndarray) -> np.ndarray:
         """Fill in what a camera's rays hit."""
