@@ -1,5 +1,7 @@
 """`ocdgen render`."""
 
+import threading
+
 import numpy as np
 from PIL import Image
 
@@ -39,3 +41,12 @@ def test_samples_of_other_settings_are_added_beside_earlier_ones(tmp_path):
     assert set(np.unique(noisy[~inside])) == {0, 255} and abs(noisy[~inside].mean() - 128) < 8
     assert fast.path.read_bytes() == before
     assert len(ocdgen.open_dataset(tmp_path)) == 3 and ocdgen.verify(tmp_path) == []
+
+
+def test_a_single_picture_is_drawn_on_one_thread(tmp_path, monkeypatch):
+    """Kernels that ran side by side garbled the picture now and then, too seldom for a comparison to catch."""
+    started = []
+    start = threading.Thread.start
+    monkeypatch.setattr(threading.Thread, "start", lambda thread: (started.append(thread), start(thread)))
+    assert ocdgen.render("gravity", tmp_path, apartment=0, resolution="128x96")
+    assert started == []
